@@ -1,0 +1,1 @@
+"""From sales rows to a series-by-period history of demand."""

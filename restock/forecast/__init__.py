@@ -1,0 +1,1 @@
+"""From a history of demand to distributions of future demand."""

@@ -1,0 +1,1 @@
+"""SQL and files in, checked and typed tables out."""

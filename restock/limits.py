@@ -1,0 +1,8 @@
+"""The largest inputs that a run accepts. Each is well above real use."""
+
+MAX_HORIZON = {"day": 366, "week": 106, "month": 36}
+HISTORY_PERIODS = {"day": 1120, "week": 260, "month": 96}  # older sales are not modelled
+MAX_SERIES = 5_000_000
+MAX_ID_LENGTH = 190  # two ids and a run's key must fit in one MySQL index entry
+MAX_DAYS_AHEAD = 1095  # for a lead time or a review period
+MAX_CONFIG_BYTES = 1_000_000
