@@ -1,0 +1,1 @@
+"""How good the forecasts are, and what a person should look at."""

@@ -1,0 +1,31 @@
+"""How close quantile forecasts came to what sold."""
+
+from typing import Any
+
+import numpy as np
+
+from restock.arrays import Floats
+
+
+def pinball_loss(actual: Floats, predicted: Floats, quantile: float | Floats) -> Floats:
+    """The loss of each prediction, in units. The arguments broadcast, and an unknown outcome gives NaN."""
+    error = actual - predicted
+    return np.maximum(quantile * error, (quantile - 1) * error)
+
+
+def coverage(actual: Floats, predicted: Floats, quantile: float) -> float:
+    """The share of the known outcomes that a predicted quantile covers, allowing for ties."""
+    actual, predicted = np.broadcast_arrays(actual, predicted)
+    known = np.count_nonzero(~np.isnan(actual))
+    if not known:
+        return np.nan
+    return float(split_ties((actual < predicted).sum() / known, (actual <= predicted).sum() / known, quantile))
+
+
+def split_ties(share_below: Any, share_at_or_below: Any, quantile: float) -> Any:
+    """Coverage, with outcomes equal to the prediction counted on whichever side the quantile needs them.
+
+    Zero is the true 5th percentile of an item that sells on one day in three, though no outcome is below it and most
+    are at it. A quantile is right when its level lies between the two shares.
+    """
+    return np.clip(quantile, share_below, share_at_or_below)

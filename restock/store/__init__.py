@@ -1,0 +1,1 @@
+"""The output database: its schema, its lock, publishing and retention."""
