@@ -1,0 +1,1 @@
+"""A synthetic shop to try the program on."""

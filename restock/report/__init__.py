@@ -1,0 +1,1 @@
+"""Published results, put before people: the order list, the explanation and the page."""
