@@ -1,8 +1,10 @@
 """The input tables as the rest of the program sees them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
+
+from restock.alerts import Alert
 
 
 @dataclass(frozen=True)
@@ -26,3 +28,4 @@ class Inputs:
     events: pd.DataFrame
     suppliers: pd.DataFrame
     overrides: pd.DataFrame
+    alerts: list[Alert] = field(default_factory=list)  # rows that were left out or match nothing

@@ -1,0 +1,25 @@
+"""Names as people spell them."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+
+def plain(name: str) -> str:
+    """The name without case, spaces or punctuation, so that `Item ID`, `ItemId` and `item_id` compare equal."""
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A clause to end a message with, if one of the known names is close."""
+    by_plain = {plain(candidate): candidate for candidate in known}
+    wanted = plain(name[:100])
+    close = difflib.get_close_matches(wanted, by_plain, n=1, cutoff=0.7)
+    close = close or [candidate for candidate in sorted(by_plain) if len(wanted) > 3 and wanted in candidate]
+    return f"; did you mean {by_plain[close[0]]}?" if close else ""
+
+
+def listing(names: Iterable[object], limit: int = 30) -> str:
+    texts = [str(name) for name in names]
+    more = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
+    return (", ".join(texts[:limit]) or "none") + more

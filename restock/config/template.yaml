@@ -1,0 +1,44 @@
+# Settings for restock. Paths are relative to this file, and $${NAME} reads the environment.
+# A line that is commented out shows an example; the other values, but for the database and the lead time, are defaults.
+
+database: $database  # the sales are read from here: sqlite, postgresql or mysql
+# output_database: $${WAREHOUSE_URL}  # the results are written here; default: the same database
+timezone: $timezone  # where a business day starts and ends, such as Europe/London
+
+# Where the data is. By default, in tables named sales, items, inventory, open_orders, stockouts, prices,
+# promotions, events, suppliers and overrides. Only sales is required.
+$inputs
+
+forecast:
+  frequency: $frequency  # day, week or month
+  horizon: $horizon  # periods to forecast
+  week_start: $week_start
+  per_item: true  # false: the pooled models alone, which is faster
+  outliers: cap  # cap one-off bulk orders for training, or keep them
+  # holidays: GB  # public holidays of a country, or of a region such as GB-SCT
+
+policy:  # for items and suppliers that do not state their own
+  lead_time_days: $lead_time_days  # from placing an order until it can be sold
+  review_days: 7  # between one order and the next
+  objective: service  # meet the service level, or have the least expected cost
+  service_level: 0.95  # the chance of not running out between two deliveries
+  shortage: lost  # demand that finds no stock is lost, or backordered
+
+schedule:
+  cron: "0 2 * * *"  # when `restock schedule` runs the job, in the time zone above
+
+retention:
+  runs: 3  # runs that keep all their rows
+  days: 400  # how long runs, metrics and recommended orders stay
+
+# compute:
+#   workers: 4  # default: as many as the CPU limit allows
+#   dask_scheduler: tcp://scheduler:8786
+
+# monitor:
+#   log_format: json  # or text
+#   prometheus_file: restock.prom
+#   webhook_url: $${RESTOCK_WEBHOOK_URL}  # hears of failed runs and critical alerts
+#   stale_after_hours: 30  # default: worked out from the schedule
+
+$report

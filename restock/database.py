@@ -1,0 +1,150 @@
+"""Connections to the databases, and their failures as one line without a secret."""
+
+import logging
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import sqlalchemy as sa
+
+from restock.config.urls import normalise_url, redact
+from restock.errors import ConfigError, RestockError
+
+__all__ = ["cause_of", "connect", "database_errors", "describe", "is_transient", "redact", "with_retries"]
+
+log = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+RETRY_PAUSES = (1.0, 2.0, 4.0, 8.0)  # seconds
+CONNECT_TIMEOUT = 10
+SQLITE_BUSY_TIMEOUT = 30
+# Too many connections, shutting down, deadlock, killed, and the client's codes for no or a lost connection.
+MYSQL_TRANSIENT = {1040, 1053, 1213, 1927, 2002, 2003, 2006, 2013}
+POSTGRESQL_TRANSIENT = ("08", "40001", "40P01", "53300", "57P")
+# One snapshot for all tables, so that a delivery booked in mid-read is not missed by both stock and open orders.
+READ_ONLY_SESSION = {
+    "postgresql": [
+        "SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+        "SET DateStyle = ISO",
+    ],
+    "mysql": ["SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"],
+    "sqlite": ["PRAGMA query_only = ON"],
+}
+
+
+def connect(url: str, *, read_only: bool = False) -> sa.Engine:
+    """An engine without a pool: closing a connection really closes it, and frees its locks."""
+    address = _parse(url)
+    backend = address.get_backend_name().replace("mariadb", "mysql")
+    options: dict[str, Any] = {}
+    if backend == "sqlite":
+        options["timeout"] = SQLITE_BUSY_TIMEOUT
+        if read_only:
+            if not Path(str(address.database)).is_file():
+                raise RestockError(
+                    f"there is no database at {address.database}; "
+                    "correct `database` in the configuration, or start one with `restock import sales FILE`"
+                )
+            # Not mode=ro, which cannot roll back the journal of a killed writer; query_only forbids the writes.
+            address = address.set(database=f"file:{quote(str(address.database))}", query={"uri": "true", "mode": "rw"})
+    elif backend in ("postgresql", "mysql") and "connect_timeout" not in address.query:
+        options["connect_timeout"] = CONNECT_TIMEOUT
+    engine = _create_engine(address, backend, options)
+    if read_only:
+        sa.event.listen(engine, "connect", lambda driver, _: _execute(driver, READ_ONLY_SESSION.get(backend, [])))
+    return engine
+
+
+def describe(url: str) -> str:
+    """Which database this is, in words fit for a log."""
+    address = _parse(url)
+    if address.get_backend_name() == "sqlite":
+        return str(address.database)
+    port = f":{address.port}" if address.port else ""
+    return redact(f"{address.get_backend_name()}://{address.host or ''}{port}/{address.database or ''}")
+
+
+def with_retries(action: Callable[[], Result]) -> Result:
+    """Do something that opens its own connection and is safe to repeat, pausing after each brief failure."""
+    for pause in RETRY_PAUSES:
+        try:
+            return action()
+        except Exception as error:
+            if not is_transient(error):
+                raise
+            log.warning("The database did not answer (%s); trying again in %g s", cause_of(error), pause)
+            time.sleep(pause)
+    return action()
+
+
+@contextmanager
+def database_errors(doing: str) -> Iterator[None]:
+    """Turn a database's failure into a RestockError: "cannot <doing>: <cause>". Put it outside `with_retries`."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, sa.exc.SQLAlchemyError) or _is_from_driver(error):
+            raise RestockError(f"cannot {doing}: {cause_of(error)}") from None
+        raise
+
+
+def cause_of(error: BaseException) -> str:
+    """The driver's own first line, without the statement or a secret."""
+    cause = getattr(error, "orig", None) or error
+    text = cause.args[1] if len(cause.args) == 2 and isinstance(cause.args[0], int) else cause
+    return " ".join(redact(str(text)).strip().split("\n")[0].split()) or type(cause).__name__
+
+
+def is_transient(error: BaseException) -> bool:
+    cause = getattr(error, "orig", None) or error
+    if not _is_from_driver(cause):
+        return False
+    if getattr(error, "connection_invalidated", False):
+        return True
+    if state := getattr(cause, "sqlstate", None):
+        return state.startswith(POSTGRESQL_TRANSIENT) or cause.args[0] in MYSQL_TRANSIENT
+    if hasattr(cause, "sqlite_errorname"):
+        return cause.sqlite_errorname.startswith("SQLITE_BUSY")
+    if cause.args and isinstance(cause.args[0], int):
+        return cause.args[0] in MYSQL_TRANSIENT
+    # libpq gives no code for a failure to connect, so a refused login is known only by its words.
+    is_refusal = re.search("password|authentication|does not exist|pg_hba|permission denied", str(cause))
+    return type(cause).__name__ in ("OperationalError", "ConnectionTimeout") and not is_refusal
+
+
+def _is_from_driver(error: BaseException) -> bool:
+    """Bulk paths use the driver directly, and every driver names its exceptions as PEP 249 does."""
+    return any(kind.__name__ in ("DatabaseError", "InterfaceError") for kind in type(error).__mro__)
+
+
+def _parse(url: str) -> sa.URL:
+    try:
+        return sa.make_url(normalise_url(url, Path.cwd()))
+    except (ValueError, sa.exc.ArgumentError) as error:
+        raise ConfigError(f"the database URL is not valid; {cause_of(error)}") from None
+
+
+def _create_engine(address: sa.URL, backend: str, options: dict[str, Any]) -> sa.Engine:
+    try:
+        return sa.create_engine(address, poolclass=sa.NullPool, connect_args=options, hide_parameters=True)
+    except sa.exc.NoSuchModuleError:
+        raise ConfigError(
+            f"the database URL starts with {address.drivername}://; give sqlite, postgresql or mysql, "
+            "or install the SQLAlchemy dialect of that name"
+        ) from None
+    except ImportError as error:
+        package = f"restock[{backend}]" if address.get_driver_name() in ("psycopg", "pymysql") else error.name
+        raise ConfigError(f"the driver for {backend} is not installed; run: pip install '{package}'") from None
+    except (ValueError, sa.exc.ArgumentError) as error:
+        raise ConfigError(f"the database URL has an option that is not valid: {cause_of(error)}") from None
+
+
+def _execute(driver: Any, statements: list[str]) -> None:
+    cursor = driver.cursor()
+    for statement in statements:
+        cursor.execute(statement)
+    driver.commit()

@@ -1,0 +1,32 @@
+"""Input tables from DataFrames."""
+
+from collections.abc import Mapping
+from datetime import date
+
+import pandas as pd
+
+from restock.config.spelling import listing, suggestion
+from restock.errors import InputError
+from restock.inputs.conversion import Converter
+from restock.inputs.headers import require_columns
+from restock.inputs.rules import assemble, tidy
+from restock.inputs.schema import TABLES
+from restock.inputs.tables import Inputs
+
+
+def from_frames(tables: Mapping[str, pd.DataFrame], timezone: str = "UTC", as_of: date | None = None) -> Inputs:
+    """Type and check the tables as if they came from a database. An empty `open_orders` means nothing is on order."""
+    if "sales" not in tables:
+        raise InputError(f"there is no table sales among those given ({listing(tables)}); it is required")
+    typed, converters = {}, []
+    for name, frame in tables.items():
+        if name not in TABLES:
+            raise InputError(f"{name} is not an input table{suggestion(name, TABLES) or f'; give {listing(TABLES)}'}")
+        raw = pd.DataFrame()
+        if len(frame):
+            frame = frame.rename(columns=str).reset_index(drop=True)
+            columns = require_columns(name, list(frame.columns), {}, place="the DataFrame", way_out="add or rename it")
+            raw = pd.DataFrame({ours: frame[theirs] for ours, theirs in columns.items()}, copy=False)
+        converters.append(Converter(name, timezone))
+        typed[name] = tidy(name, converters[-1].convert(raw), as_of)
+    return assemble(typed, converters)

@@ -1,0 +1,52 @@
+"""Which of a source's columns is which of ours."""
+
+from collections.abc import Mapping, Sequence
+
+from restock.config.spelling import listing, plain
+from restock.errors import InputError
+from restock.inputs.schema import TABLES
+
+
+def match_columns(
+    table: str, headers: Sequence[str], given: Mapping[str, str], *, guess: bool = False
+) -> dict[str, str]:
+    """Our name to theirs: as given, else our own name however it is spelt, else, on a guess, a usual header.
+
+    A column given as `none` is left out.
+    """
+    columns = TABLES[table].columns
+    matched = {name: found for name, wanted in given.items() if (found := find_name(wanted, headers, table))}
+    candidates = [(name, name) for name in columns]
+    if guess:
+        candidates += [(name, header) for name, column in columns.items() for header in column.headers.split(", ")]
+    for name, candidate in candidates:
+        if candidate and name not in matched and name not in given:
+            free = [header for header in headers if header not in matched.values()]
+            if found := find_name(candidate, free, table):
+                matched[name] = found
+    return {name: matched[name] for name in columns if name in matched}
+
+
+def require_columns(
+    table: str, headers: Sequence[str], given: Mapping[str, str], *, place: str, way_out: str, guess: bool = False
+) -> dict[str, str]:
+    """As `match_columns`, but refuse where a required or a given column is not there."""
+    matched = match_columns(table, headers, given, guess=guess)
+    missing = [
+        f'"{given.get(name, name)}"'
+        for name, column in TABLES[table].columns.items()
+        if name not in matched and (column.required or given.get(name, "none").lower() != "none")
+    ]
+    if missing:
+        raise InputError(
+            f"{table}: no column {' or '.join(missing)} in {place} (it has: {listing(headers)}); {way_out}"
+        )
+    return matched
+
+
+def find_name(wanted: str, names: Sequence[str], place: str) -> str | None:
+    """The name that is written so, else the one that differs only in case, spaces or punctuation."""
+    found = [name for name in names if name == wanted] or [name for name in names if plain(name) == plain(wanted)]
+    if len(found) > 1:
+        raise InputError(f"{place}: {' and '.join(map(repr, found))} could each be {wanted}; rename one of them")
+    return found[0] if found else None

@@ -1,0 +1,174 @@
+"""What must hold across the rows of a table and between tables, where a slip would end in a wrong order."""
+
+from collections.abc import Mapping
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from restock.alerts import Alert
+from restock.config.spelling import listing
+from restock.errors import InputError
+from restock.inputs.conversion import Converter, as_midnights
+from restock.inputs.schema import TABLES
+from restock.inputs.tables import Inputs
+
+KEYS = ["item_id", "location_id"]
+STOCK_TABLES = ("inventory", "open_orders")
+
+
+def tidy(name: str, rows: pd.DataFrame, as_of: date | None) -> pd.DataFrame:
+    """The typed rows of one table, checked against each other, and with one row a key where that is promised."""
+    if name in ("sales", "stockouts") and as_of:
+        is_past = rows.date.to_numpy() < np.datetime64(as_of, "s")
+        rows = rows if is_past.all() else rows[is_past]
+    elif name in ("items", "suppliers"):
+        rows = _merge_repeats(name, rows)
+    elif name == "inventory":
+        rows = _add_up_stock(_latest_reading(rows, as_of))
+    elif name in ("promotions", "overrides"):
+        _check_order(name, rows, "start_date", "end_date")
+    if name == "overrides":
+        _check_order(name, rows, "min_stock", "max_stock")
+    return rows.reset_index(drop=True)
+
+
+def assemble(tables: Mapping[str, pd.DataFrame], converters: list[Converter]) -> Inputs:
+    """The tidied tables as one whole, with an empty one for each that the shop may do without."""
+    whole = {name: empty(name) for name in TABLES if name not in tables and name not in STOCK_TABLES} | dict(tables)
+    _align_locations(whole)
+    alerts = [
+        Alert("warning", "skipped_rows", f"{converter.table}: left out {count:,} rows with a blank {column}")
+        for converter in converters
+        for column, count in converter.skipped.items()
+        if count
+    ]
+    return Inputs(**(dict.fromkeys(STOCK_TABLES) | whole), alerts=alerts + _match_open_orders(whole))
+
+
+def empty(name: str) -> pd.DataFrame:
+    return Converter(name).convert(pd.DataFrame())
+
+
+def used(ids: pd.Series) -> pd.Index:
+    """The distinct ids that rows have."""
+    return pd.Index(ids.unique(), dtype="str")
+
+
+def lookalike(ids: pd.Index) -> pd.Index:
+    """Ids without what a spreadsheet or a typist changes: case, outer spaces, leading zeros and a final .0."""
+    return ids.str.strip().str.lower().str.lstrip("0").str.removesuffix(".0")
+
+
+def _label(row: pd.Series) -> str:
+    return f"{row.get('item_id', row.get('supplier_id'))}{f' at {row.location_id}' if row.location_id else ''}"
+
+
+def _check_order(name: str, rows: pd.DataFrame, first: str, last: str) -> None:
+    if len(wrong := rows[rows[first] > rows[last]]):
+        row = wrong.iloc[0]
+        low, high = (str(row[column]).removesuffix(" 00:00:00") for column in (first, last))
+        raise InputError(f"{name}: {_label(row)} has {first} {low} and {last} {high}; {last} must not be the lesser")
+
+
+def _merge_repeats(name: str, rows: pd.DataFrame) -> pd.DataFrame:
+    """Repeated rows may fill each other's blanks, but not disagree."""
+    keys = list(rows.columns[:2])
+    is_repeated = rows.duplicated(keys, keep=False)
+    if not is_repeated.any():
+        return rows
+    texts = rows.select_dtypes("str").columns.drop(keys)
+    repeats = rows[is_repeated].replace(dict.fromkeys(texts, ""), np.nan).astype(dict.fromkeys(texts, "str"))
+    groups = repeats.groupby(keys)
+    disagrees = groups.transform("nunique").drop(columns="name") > 1  # a name changes no order
+    if disagrees.any(axis=None):
+        column = disagrees.any().idxmax()
+        row = repeats.loc[disagrees[column].idxmax()]
+        values = repeats.loc[(repeats[keys] == row[keys]).all(axis=1), column].dropna().unique()
+        raise InputError(
+            f"{name}: {_label(row)} is listed more than once, with {column} {listing(values, 4)}; keep one row for it"
+        )
+    merged = groups.min().fillna(dict.fromkeys(texts, "")).reset_index()
+    return pd.concat([rows[~is_repeated], merged])
+
+
+def _latest_reading(stock: pd.DataFrame, as_of: date | None) -> pd.DataFrame:
+    """Of a table that keeps every snapshot, each location's last one up to the as-of day."""
+    stock = stock.assign(moment=stock.date, date=as_midnights(stock.date.to_numpy()))
+    if _reread(stock).any():
+        is_past = stock.date <= pd.Timestamp(as_of or date.max)
+        past = stock[is_past] if is_past.any() else stock[stock.date == stock.date.min()]
+        age = past.groupby("location_id").date.rank(method="dense", ascending=False)
+        latest, before = past[age == 1], past[age == 2]
+        # Rows stamped as they change look much the same, but their last day holds few of the series.
+        shared = len(latest[KEYS].drop_duplicates().merge(before[KEYS].drop_duplicates()))
+        series = len(past.loc[age <= 7, KEYS].drop_duplicates())
+        if _reread(latest).any() or (len(before) and shared <= series / 2):
+            raise InputError(
+                f"inventory: {_label(stock[_reread(stock)].iloc[0])} has rows read at different times, and the table "
+                "is not a run of whole daily snapshots; give the current stock alone, or, if the rows are bins to "
+                "add up, set inputs.inventory.columns.date to none"
+            )
+        stock = latest
+    return stock.drop(columns="moment")
+
+
+def _reread(stock: pd.DataFrame) -> pd.Series:
+    return stock.duplicated(KEYS) & ~stock.duplicated([*KEYS, "moment"])
+
+
+def _add_up_stock(stock: pd.DataFrame) -> pd.DataFrame:
+    """Several rows of one reading are bins or batches."""
+    if not stock.duplicated(KEYS).any():
+        return stock
+    groups = stock.groupby(KEYS)
+    totals = groups[["on_hand", "reserved", "on_order"]].sum(min_count=1).round(9)
+    return totals.assign(date=groups.date.min()).reset_index()
+
+
+def _align_locations(tables: dict[str, pd.DataFrame]) -> None:
+    """Stock and open orders must be kept by the same places as sales, or they would count for no series."""
+    if tables["sales"].empty:
+        return
+    places = used(tables["sales"].location_id)
+    for name, rows in list(tables.items()):
+        named = used(rows.location_id).drop("", errors="ignore") if name != "sales" else places
+        if list(places) == [""] and name != "sales" and len(named):
+            if len(named) > 1 and name not in STOCK_TABLES:
+                raise InputError(
+                    f"{name}: has the locations {listing(named, 4)}, but sales has none; "
+                    f"map location_id for sales too, or set inputs.{name}.columns.location_id to none"
+                )
+            pooled = rows.assign(location_id=pd.Series("", rows.index, "category" if TABLES[name].large else "str"))
+            tables[name] = _add_up_stock(pooled) if name == "inventory" else tidy(name, pooled, None)
+        elif name in STOCK_TABLES and "" not in places and (rows.location_id == "").any():
+            if len(places.union(named)) > 1:
+                raise InputError(
+                    f"{name}: {rows.item_id[rows.location_id == ''].iloc[0]} has no location_id, but sales are kept by "
+                    f"location ({listing(places, 4)}); give each row its location, or, to plan all locations as one, "
+                    "set inputs.sales.columns.location_id to none"
+                )
+            placed = rows.assign(location_id=places[0])
+            tables[name] = _add_up_stock(placed) if name == "inventory" else placed
+
+
+def _match_open_orders(tables: dict[str, pd.DataFrame]) -> list[Alert]:
+    """An open order under a misspelt id would be ordered again."""
+    orders, alerts = tables.get("open_orders"), []
+    if orders is None or orders.empty or tables["sales"].empty:
+        return []
+    for key in KEYS:
+        known = pd.Index([], dtype="str").append(
+            [used(tables[n][key]) for n in ("sales", "items", "inventory") if n in tables]
+        )
+        strays = used(orders[key]).difference(known)
+        if len(misspelt := strays[lookalike(strays).isin(lookalike(known))]):
+            meant = known[lookalike(known) == lookalike(misspelt)[0]][0]
+            raise InputError(
+                f"open_orders: {key} {misspelt[0]!r} is in no other table, but {meant!r} is; "
+                "spell them alike, or these goods would be ordered again"
+            )
+        if len(strays):
+            message = f"open_orders: {key} {listing(strays, 5)} is in no other table, so those orders count for nothing"
+            alerts.append(Alert("warning", "unmatched_open_orders", message))
+    return alerts

@@ -1,0 +1,99 @@
+"""Where in the database each input table is: a table, a view or a query."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from restock.config.settings import Source
+from restock.config.spelling import listing
+from restock.database import cause_of, is_transient
+from restock.errors import ConfigError, InputError
+from restock.inputs.headers import find_name, require_columns
+from restock.limits import MAX_CONFIG_BYTES
+
+
+@dataclass(frozen=True)
+class Relation:
+    """Something to select from, and its names for our columns."""
+
+    label: str
+    rows: sa.FromClause | sa.TextClause
+    headers: list[str]
+    columns: dict[str, str]
+
+
+def list_tables(connection: sa.Connection, schema: str | None = None) -> list[str]:
+    inspector = sa.inspect(connection)
+    names = inspector.get_table_names(schema) + inspector.get_view_names(schema)
+    if connection.dialect.name == "postgresql":
+        names += inspector.get_materialized_view_names(schema)
+    return sorted(names)
+
+
+def locate(connection: sa.Connection, name: str, source: Source | None, tables: list[str]) -> Relation | None:
+    """None where an optional table is neither configured nor there under its own name."""
+    rows: sa.FromClause | sa.TextClause | None
+    if source and source.query:
+        label, rows = f"query {source.query.name}", _query(name, source.query)
+    else:
+        wanted = (source and source.table) or name
+        rows = _table(connection, wanted, tables)
+        if rows is None:
+            if source is None and name != "sales":
+                return None
+            theirs = listing(table for table in tables if not table.startswith("restock_"))
+            raise InputError(
+                f'{name}: no table "{wanted}" in the database (it has: {theirs}); '
+                f"name it under inputs.{name}.table, or load a file with `restock import {name} FILE`"
+            )
+        label = f"table {rows.fullname}"
+    headers = read_headers(connection, rows, f"{name}: cannot read {label}")
+    way_out = f"map it under inputs.{name}.columns"
+    if source is None and name != "sales":
+        way_out += f", or set inputs.{name} to none if that table holds something else"
+    columns = require_columns(name, headers, source.columns if source else {}, place=label, way_out=way_out)
+    return Relation(label, rows, headers, columns)
+
+
+def read_headers(connection: sa.Connection, rows: sa.FromClause | sa.TextClause, failure: str) -> list[str]:
+    try:
+        with connection.execute(sa.select(sa.text("*")).select_from(rows).where(sa.false())) as result:
+            return list(result.keys())
+    except sa.exc.DBAPIError as error:
+        if is_transient(error):
+            raise
+        connection.rollback()
+        raise InputError(f"{failure}: {cause_of(error)}") from None
+
+
+def quoted(name: str) -> sa.quoted_name:
+    return sa.quoted_name(name, quote=True)
+
+
+def _table(connection: sa.Connection, wanted: str, tables: list[str]) -> sa.TableClause | None:
+    if found := find_name(wanted, tables, "the database") if wanted in tables or "." not in wanted else None:
+        return sa.table(quoted(found))
+    schema_name, _, table = wanted.rpartition(".")
+    schema = schema_name and find_name(schema_name, sa.inspect(connection).get_schema_names(), "the database")
+    if schema and (found := find_name(table, list_tables(connection, schema), f"schema {schema}")):
+        return sa.table(quoted(found), schema=quoted(schema))
+    # PostgreSQL lists no foreign tables.
+    if sa.inspect(connection).has_table(table, schema or None) and bool(schema) == bool(schema_name):
+        return sa.table(quoted(table), schema=quoted(schema) if schema else None)
+    return None
+
+
+def _query(name: str, path: Path) -> sa.TextClause:
+    try:
+        if path.stat().st_size > MAX_CONFIG_BYTES:
+            raise ConfigError(f"inputs.{name}.query: {path} is larger than {MAX_CONFIG_BYTES:,} bytes; is it a query?")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ConfigError(f"inputs.{name}.query: {path}: {error.strerror}; give the path of a .sql file") from None
+    except UnicodeDecodeError:
+        raise ConfigError(f"inputs.{name}.query: {path} is not UTF-8 text; save it as UTF-8") from None
+    text = re.sub(r";(?:\s|--[^\n']*+$|--[^\n]*+\n|/\*(?:(?!\*/).)*+\*/)*+\Z", "", text, flags=re.DOTALL)
+    # A colon in the user's SQL is never a parameter of ours.
+    return sa.text("(\n" + text.replace(":", "\\:") + "\n) AS source")

@@ -1,0 +1,26 @@
+"""Putting a shop's tables and configuration where the product will find them."""
+
+import sqlalchemy as sa
+import yaml
+
+from restock.database import connect
+
+
+def write_tables(url, tables):
+    with connect(url).begin() as connection:
+        for name, rows in tables.items():
+            rows.to_sql(name, connection, index=False, if_exists="replace", chunksize=20_000)
+
+
+def write_config(folder, url, **sections):
+    """The lead time is 7 days unless `policy` says otherwise."""
+    path = folder / "config.yaml"
+    policy = {"lead_time_days": 7} | sections.pop("policy", {})
+    path.write_text(yaml.safe_dump({"database": url, "policy": policy, **sections}))
+    return path
+
+
+def execute(url, *statements):
+    with connect(url).begin() as connection:
+        for statement in statements:
+            connection.execute(sa.text(statement.replace(":", "\\:")))
