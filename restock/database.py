@@ -30,8 +30,9 @@ READ_ONLY_SESSION = {
     "postgresql": [
         "SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
         "SET DateStyle = ISO",
+        "SET client_encoding = UTF8",
     ],
-    "mysql": ["SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"],
+    "mysql": ["SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY", "SET time_zone = '+00:00'"],
     "sqlite": ["PRAGMA query_only = ON"],
 }
 
@@ -56,6 +57,8 @@ def connect(url: str, *, read_only: bool = False) -> sa.Engine:
     engine = _create_engine(address, backend, options)
     if read_only:
         sa.event.listen(engine, "connect", lambda driver, _: _execute(driver, READ_ONLY_SESSION.get(backend, [])))
+        if backend == "sqlite":  # its driver starts no transaction for a read
+            sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
     return engine
 
 

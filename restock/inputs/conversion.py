@@ -18,8 +18,8 @@ from restock.inputs.schema import LARGEST, TABLES, Column
 from restock.limits import MAX_ID_LENGTH
 
 NO_VALUE = ["", "-", "–", "—", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "0000-00-00"]  # never for ids
-FLAGS = dict.fromkeys(["1", "1.0", "-1", "true", "t", "yes", "y", "x"], 1.0)
-FLAGS |= dict.fromkeys(["0", "0.0", "false", "f", "no", "n"], 0.0)
+FLAGS = dict.fromkeys(["1", "1.0", "-1", "true", "t", "yes", "y", "x", "\x01"], 1.0)
+FLAGS |= dict.fromkeys(["0", "0.0", "false", "f", "no", "n", "\x00"], 0.0)
 BLANKS: dict[str, Any] = {"number": np.nan, "flag": False} | dict.fromkeys(
     ["date", "moment"], np.datetime64("NaT", "s")
 )
@@ -97,7 +97,7 @@ class Converter:
 
     def _parse(self, distinct: pd.Series, column: Column) -> tuple[np.ndarray, Flags]:
         texts = as_text(distinct).str.strip()
-        is_blank = texts.str.lower().str.removesuffix(" 00:00:00").isin(NO_VALUE).to_numpy()
+        is_blank = texts.str.lower().str.replace(r" 00:00:00z?$", "", regex=True).isin(NO_VALUE).to_numpy()
         given = texts[~is_blank]
         if column.kind == "number":
             # A spreadsheet's column may mix true numbers with text, and only the text has a decimal mark.

@@ -1,9 +1,13 @@
 """Input tables from the configured database."""
 
 from collections.abc import Collection
+from contextlib import closing
+from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 import sqlalchemy as sa
 from pandas.api.types import union_categoricals
 
@@ -11,59 +15,115 @@ from restock.config.settings import Settings, Source
 from restock.database import connect, database_errors, describe, with_retries
 from restock.errors import InputError
 from restock.inputs.conversion import Converter
-from restock.inputs.fetching import fetch
+from restock.inputs.fetching import CannotPack, fetch
 from restock.inputs.rules import assemble, empty, tidy
 from restock.inputs.schema import TABLES
-from restock.inputs.sources import Relation, list_tables, locate, quoted
+from restock.inputs.sources import Relation, list_tables, locate
 from restock.inputs.tables import Inputs
+
+MOST_IDS_IN_SQL = 5000
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which rows are wanted. SQL leaves out what it safely can, and the typed rows are then cut exactly."""
+
+    as_of: date
+    item_ids: Collection[str] | None = None
+    since: date | None = None
+
+    def conditions(self, relation: Relation) -> list[Any]:
+        conditions = []
+        if self.item_ids is not None and "item_id" in relation.columns and len(self.item_ids) <= MOST_IDS_IN_SQL:
+            spellings = [item + decimals for item in self.item_ids for decimals in ("", ".0", ".00", ".000", ".0000")]
+            conditions.append(sa.cast(relation.column("item_id"), sa.Text).in_(spellings))
+        if self.since and relation.table in ("sales", "stockouts"):
+            # Only ISO dates sort as text, and an offset can move one by two days.
+            day = sa.cast(relation.column("date"), sa.Text)
+            conditions.append(sa.or_(day >= str(self.since - timedelta(days=2)), day.not_like("____-__-__%")))
+        return conditions
+
+    def cut(self, name: str, rows: pd.DataFrame) -> pd.DataFrame:
+        if self.item_ids is not None and "item_id" in rows:
+            rows = rows[rows.item_id.isin(list(self.item_ids))]
+        if self.since and name in ("sales", "stockouts"):
+            rows = rows[rows.date >= pd.Timestamp(self.since)]
+        return tidy(name, rows, self.as_of)
+
+
+@dataclass
+class Reading:
+    """What came of reading each table, before they are checked against each other."""
+
+    tables: dict[str, pd.DataFrame]
+    relations: dict[str, Relation]
+    converters: list[Converter]
+    faults: list[str]
 
 
 def read_inputs(
     settings: Settings, as_of: date, *, item_ids: Collection[str] | None = None, since: date | None = None
 ) -> Inputs:
-    """Every input table, from one snapshot. `sales` and `stockouts` hold the days from `since` to before `as_of`."""
+    """Every input table. `sales` and `stockouts` hold the days from `since` to before `as_of`."""
+    reading = read_tables(settings, Scope(as_of, item_ids, since))
+    if reading.faults:
+        raise InputError("\n".join(reading.faults))
+    return assemble(reading.tables, reading.converters)
+
+
+def read_tables(settings: Settings, scope: Scope) -> Reading:
     engine = connect(settings.database, read_only=True)
 
-    def read() -> Inputs:
+    def read() -> Reading:
         with engine.connect() as connection:
-            return _read_tables(connection, settings, as_of, item_ids, since)
+            return _read_all(connection, settings, scope)
 
     with database_errors(f"read {describe(settings.database)}"):
-        return with_retries(read)
+        reading = with_retries(read)
+    pa.default_memory_pool().release_unused()
+    return reading
 
 
-def _read_tables(connection, settings, as_of, item_ids, since):
+def _read_all(connection: sa.Connection, settings: Settings, scope: Scope) -> Reading:
     present = list_tables(connection)
-    tables, converters, faults = {}, [], []
+    reading = Reading({}, {}, [], [])
     for name in TABLES:
         source = settings.inputs.get(name)
         if source == "none":
             if name == "open_orders":
-                tables[name] = empty(name)
+                reading.tables[name] = empty(name)
             continue
         try:
             if relation := locate(connection, name, source, present):
-                source = source or Source()
-                converter = Converter(name, settings.timezone, source.date_order, source.decimal)
-                query = sa.select(*(sa.column(quoted(b)).label(a) for a, b in relation.columns.items())).select_from(
-                    relation.rows
-                )
-                rows = _concatenate([converter.convert(raw) for raw in fetch(connection, query)] or [empty(name)])
-                if item_ids is not None and "item_id" in rows:
-                    rows = rows[rows.item_id.isin(list(item_ids))]
-                if since and name in ("sales", "stockouts"):
-                    rows = rows[rows.date >= pd.Timestamp(since)]
-                tables[name] = tidy(name, rows, as_of)
-                converters.append(converter)
+                reading.relations[name] = relation
+                arguments = (connection, relation, source or Source(), settings.timezone, scope)
+                try:
+                    reading.tables[name], converter = _read_table(*arguments, pack=True)
+                except CannotPack:
+                    reading.tables[name], converter = _read_table(*arguments, pack=False)
+                reading.converters.append(converter)
         except InputError as error:
-            faults.append(str(error))
-    if faults:
-        raise InputError("\n".join(faults))
-    return assemble(tables, converters)
+            reading.faults += str(error).splitlines()
+    return reading
+
+
+def _read_table(
+    connection: sa.Connection, relation: Relation, source: Source, timezone: str, scope: Scope, *, pack: bool
+) -> tuple[pd.DataFrame, Converter]:
+    name = relation.table
+    converter = Converter(name, timezone, source.date_order, source.decimal)
+    with closing(fetch(connection, relation, scope.conditions(relation), pack=pack)) as raw_batches:
+        typed = map(converter.convert, raw_batches)
+        # A large table's rules hold row by row, so each batch can shrink before the next is read.
+        if TABLES[name].large:
+            return _concatenate([scope.cut(name, batch) for batch in typed] or [empty(name)]), converter
+        return scope.cut(name, _concatenate(list(typed) or [empty(name)])), converter
 
 
 def _concatenate(batches: list[pd.DataFrame]) -> pd.DataFrame:
     """A column at a time, so that the table is never held twice."""
+    if len(batches) == 1:
+        return batches[0]
     columns = {}
     for name in list(batches[0].columns):
         parts = [batch.pop(name) for batch in batches]

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -18,10 +19,14 @@ from restock.limits import MAX_CONFIG_BYTES
 class Relation:
     """Something to select from, and its names for our columns."""
 
+    table: str
     label: str
     rows: sa.FromClause | sa.TextClause
-    headers: list[str]
+    type_codes: dict[str, Any]  # the driver's, for each column that it has
     columns: dict[str, str]
+
+    def column(self, name: str) -> sa.ColumnElement[Any]:
+        return sa.column(quoted(self.columns[name]))
 
 
 def list_tables(connection: sa.Connection, schema: str | None = None) -> list[str]:
@@ -49,18 +54,18 @@ def locate(connection: sa.Connection, name: str, source: Source | None, tables: 
                 f"name it under inputs.{name}.table, or load a file with `restock import {name} FILE`"
             )
         label = f"table {rows.fullname}"
-    headers = read_headers(connection, rows, f"{name}: cannot read {label}")
+    type_codes = _type_codes(connection, rows, f"{name}: cannot read {label}")
     way_out = f"map it under inputs.{name}.columns"
     if source is None and name != "sales":
         way_out += f", or set inputs.{name} to none if that table holds something else"
-    columns = require_columns(name, headers, source.columns if source else {}, place=label, way_out=way_out)
-    return Relation(label, rows, headers, columns)
+    columns = require_columns(name, list(type_codes), source.columns if source else {}, place=label, way_out=way_out)
+    return Relation(name, label, rows, type_codes, columns)
 
 
-def read_headers(connection: sa.Connection, rows: sa.FromClause | sa.TextClause, failure: str) -> list[str]:
+def _type_codes(connection: sa.Connection, rows: sa.FromClause | sa.TextClause, failure: str) -> dict[str, Any]:
     try:
         with connection.execute(sa.select(sa.text("*")).select_from(rows).where(sa.false())) as result:
-            return list(result.keys())
+            return {column[0]: column[1] for column in result.cursor.description or ()}
     except sa.exc.DBAPIError as error:
         if is_transient(error):
             raise
