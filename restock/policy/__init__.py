@@ -1,0 +1,1 @@
+"""From distributions of demand to stock levels and orders."""

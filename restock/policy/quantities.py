@@ -1,0 +1,30 @@
+"""Exact arithmetic on quantities, in whole millionths of a unit, so that three packs of 0.1 are 0.3."""
+
+import numpy as np
+
+from restock.arrays import Floats, Ints
+
+DECIMALS = 6
+FINEST = 10.0**-DECIMALS
+
+
+def exact(quantity: Floats | Ints) -> Floats:
+    """Without the noise that binary fractions leave in a sum."""
+    return np.round(quantity, DECIMALS) + 0.0  # the addition turns -0.0 into 0.0
+
+
+def round_up(quantity: Floats, step: Floats) -> Floats:
+    return 0.0 - round_down(-quantity, step)
+
+
+def round_down(quantity: Floats, step: Floats) -> Floats:
+    millionths, size = np.rint(quantity / FINEST), np.maximum(np.rint(step / FINEST), 1)
+    return np.floor(millionths / size) * size / 10**DECIMALS
+
+
+def in_words(quantity: float) -> str:
+    return f"{quantity:,.3f}".rstrip("0").rstrip(".")
+
+
+def days_in_words(days: float) -> str:
+    return "1 day" if days == 1 else f"{days:,.0f} days"

@@ -1,0 +1,97 @@
+"""Everything but the demand that an order depends on, resolved for each series."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from restock.alerts import Alert
+from restock.arrays import Flags, Rows
+from restock.config.settings import PolicySettings
+from restock.demand.series import KEYS, look_up
+from restock.inputs.tables import Inputs
+from restock.policy.overrides import place_overrides
+from restock.policy.receipts import expect_receipts
+from restock.policy.stock import count_stock, no_stock
+from restock.policy.timing import order_timing
+
+COSTS = ["unit_cost", "price", "holding_cost", "shortage_cost"]
+FROM_ITEMS = [*KEYS, "name", "category", "supplier_id", "pack_size", "min_order_quantity", "shelf_life_days", *COSTS]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Days count from the as-of date, and `row` is a position in `table`."""
+
+    as_of: date
+    table: pd.DataFrame  # a row for each series: its item, timing, objective, stock and overrides
+    receipts: pd.DataFrame  # row, day, quantity: the open orders that count, by row and day
+    factors: pd.DataFrame  # row, start, end, demand_factor: a later line wins over an earlier one
+    alerts: list[Alert] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        return self.table[column].to_numpy()
+
+    @property
+    def longest_cover_days(self) -> int:
+        return int(self["cover"].max(initial=1))
+
+    def take(self, rows: Rows) -> Self:
+        """Some of the series, in ascending order, without the shop's alerts."""
+        kept = pd.RangeIndex(len(self))[rows]
+
+        def of_kept(lines: pd.DataFrame) -> pd.DataFrame:
+            position = kept.get_indexer(lines.row)
+            return lines[position >= 0].assign(row=position[position >= 0])
+
+        table = self.table.iloc[rows].reset_index(drop=True)
+        return type(self)(self.as_of, table, of_kept(self.receipts), of_kept(self.factors))
+
+
+def resolve_terms(series: pd.DataFrame, selling: Flags, inputs: Inputs, policy: PolicySettings, as_of: date) -> Terms:
+    """Raises InputError for an inventory that is stale or incomplete, or that leaves open orders unknown."""
+    series = series.reset_index(drop=True)
+    timing = order_timing(series, look_up(series, inputs.suppliers, "supplier_id"), policy, as_of)
+    limits, factors = place_overrides(series, timing, inputs.overrides, as_of)
+    aims = _aims(series, policy)
+    alerts = _cost_alerts(series[aims.lacks_costs & selling])
+    if inputs.inventory is None:
+        stock = no_stock(len(series))
+        receipts = pd.DataFrame(columns=["row", "day", "quantity"], dtype=np.int64)
+        on_order = pd.DataFrame({"on_order": np.nan, "overdue": 0.0, "given_up": 0.0}, index=series.index)
+    else:
+        stock, doubts = count_stock(series, selling, inputs.inventory, inputs.sales, as_of)
+        lead_time = timing.lead_time.to_numpy()
+        receipts, on_order, delays = expect_receipts(series, lead_time, inputs.inventory, inputs.open_orders, as_of)
+        alerts += doubts + delays
+    table = pd.concat([series[[*FROM_ITEMS, "discontinued"]], timing, aims, stock, on_order, limits], axis=1)
+    available = table.on_hand - table.reserved
+    table["available"] = available.where(table.backordered, available.clip(lower=0))
+    return Terms(as_of, table, receipts, factors, alerts)
+
+
+def _aims(series: pd.DataFrame, policy: PolicySettings) -> pd.DataFrame:
+    has_costs = series.holding_cost.notna() & series.shortage_cost.notna()
+    return pd.DataFrame(
+        {
+            "service_level": series.service_level.fillna(policy.service_level),
+            "backordered": series.shortage.replace("", policy.shortage) == "backordered",
+            "by_cost": has_costs & (policy.objective == "cost"),
+            "lacks_costs": ~has_costs & (policy.objective == "cost"),
+        }
+    )
+
+
+def _cost_alerts(lacking: pd.DataFrame) -> list[Alert]:
+    if lacking.empty:
+        return []
+    message = (
+        f"policy.objective is cost, but {len(lacking):,} selling series, such as {lacking.item_id.iloc[0]}, lack "
+        "holding_cost or shortage_cost in items; they are ordered to their service level instead"
+    )
+    return [Alert("warning", "missing_costs", message, weight=len(lacking))]

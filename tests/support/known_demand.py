@@ -1,0 +1,100 @@
+"""Outlooks whose distributions are known exactly, and a short way from tables to recommendations."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from restock.config.settings import PolicySettings
+from restock.demand.series import list_series
+from restock.inputs.frames import from_frames
+from restock.policy.recommend import recommend
+from restock.policy.terms import resolve_terms
+
+MONDAY = date(2024, 6, 3)
+
+
+def day(offset):
+    return pd.Timestamp(MONDAY) + pd.Timedelta(days=offset)
+
+
+@dataclass
+class Known:
+    mean: np.ndarray
+    variance: np.ndarray
+    family: str
+
+    @property
+    def extrapolated(self):
+        return np.zeros(len(self.mean), bool)
+
+    def quantile(self, levels):
+        levels = np.broadcast_to(levels, (len(self.mean), np.shape(levels)[-1]))
+        values = np.zeros(levels.shape)
+        for row in np.flatnonzero(self.mean > 0):
+            values[row] = self._quantiles(self.mean[row], self.variance[row], levels[row])
+        return values
+
+    def _quantiles(self, mean, variance, levels):
+        if variance == 0:
+            return mean
+        if self.family == "gamma":
+            return stats.gamma.ppf(levels, mean**2 / variance, scale=variance / mean)
+        units = np.arange(int(mean + 12 * variance**0.5 + 20))
+        if variance <= mean * (1 + 1e-9):
+            return np.searchsorted(stats.poisson.cdf(units, mean), levels)
+        return np.searchsorted(stats.nbinom.cdf(units, mean**2 / (variance - mean), mean / variance), levels)
+
+
+@dataclass
+class Steady:
+    """Demand at a daily `rate`: Poisson by default, with `noise` as a day's variance over its mean.
+
+    `doubt` is the squared coefficient of variation of the rate itself, which all days share.
+    """
+
+    rate: object
+    noise: float = 1.0
+    doubt: float = 0.0
+    family: str = "count"
+
+    def total(self, start, end, rows=None):
+        rate = self.rate if rows is None or np.isscalar(self.rate) else np.asarray(self.rate)[rows]
+        mean = rate * (end - start).astype(float)
+        return Known(mean, self.noise * mean + self.doubt * mean**2, self.family)
+
+
+def terms_for(tables, as_of=MONDAY, **policy):
+    """Tables are DataFrames or what makes one. Sales and open orders may be left out; None is an absent table."""
+    tables = {"open_orders": [], **tables}
+    frames = {name: pd.DataFrame(rows) for name, rows in tables.items() if rows is not None}
+    if "sales" not in frames:
+        listed = frames.get("inventory", frames.get("items"))
+        frames["sales"] = listed.filter(["item_id", "location_id"]).assign(date=day(-30), quantity=1)
+    inputs = from_frames(frames, as_of=as_of)
+    series = list_series(inputs)
+    settings = PolicySettings(**{"lead_time_days": 7, **policy})
+    return resolve_terms(series, np.ones(len(series), bool), inputs, settings, as_of)
+
+
+def recommend_all(outlook, tables, decimals=0, **policy):
+    terms = terms_for(tables, **policy)
+    rows, alerts = recommend(outlook, terms, np.full(len(terms), decimals))
+    return rows, terms.alerts + alerts
+
+
+def recommend_one(outlook, on_hand=0, item=None, due=(), stock=None, override=None, supplier=None, **policy):
+    """One item's recommendation, with its alerts as `.alerts`. `due` holds pairs of a day and a quantity."""
+    tables = {
+        "items": [{"item_id": "A", "supplier_id": "S", **(item or {})}],
+        "inventory": None if on_hand is None else [{"item_id": "A", "on_hand": on_hand, **(stock or {})}],
+        "open_orders": [{"item_id": "A", "quantity": n, "due_date": None if at is None else day(at)} for at, n in due],
+        "overrides": [
+            {"item_id": "A", **line} for line in ([override] if isinstance(override, dict) else override or [])
+        ],
+        "suppliers": [{"supplier_id": "S", **(supplier or {})}],
+    }
+    rows, alerts = recommend_all(outlook, tables, **policy)
+    return pd.Series({**rows.iloc[0], "alerts": alerts})
