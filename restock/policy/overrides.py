@@ -40,7 +40,7 @@ def place_overrides(
         applies = placed[name].notna() & (placed.start < cover) & (placed.end > (name != "demand_factor") * arrival)
         winner = placed[applies].drop_duplicates("row", keep="last").set_index("row").reindex(limits.index)
         limits[name], limits[f"{name}_reason"] = winner[name], winner.reason.fillna("")
-    factors = placed[placed.demand_factor.notna() & (placed.end > 0)]
+    factors = placed[placed.demand_factor.notna() & (placed.end > 0)].sort_values("row", kind="stable")
     days = factors[["start", "end"]].clip(0, FOR_EVER).astype(np.int64)
     return limits, days.assign(row=factors.row, demand_factor=factors.demand_factor).reset_index(drop=True)
 

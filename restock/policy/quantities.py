@@ -10,7 +10,7 @@ FINEST = 10.0**-DECIMALS
 
 def exact(quantity: Floats | Ints) -> Floats:
     """Without the noise that binary fractions leave in a sum."""
-    return np.round(quantity, DECIMALS) + 0.0  # the addition turns -0.0 into 0.0
+    return np.asarray(quantity, float).round(DECIMALS) + 0.0  # the addition turns -0.0 into 0.0
 
 
 def round_up(quantity: Floats, step: Floats) -> Floats:

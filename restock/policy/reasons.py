@@ -12,10 +12,10 @@ from restock.policy.quantities import in_words as units
 
 COLUMNS = """
     status item_id location_id unit_cost order_date service_level by_cost lacks_costs cover lead_time_sd extrapolated
-    order_up_to demand_mean on_hand reserved available on_order due_later overdue given_up sold_since not_counted
-    untrusted backordered for_demand need at_minimum in_packs cap capped_by_shelf_life order_quantity days_of_stock
-    pack_size min_order_quantity shelf_life_days min_stock min_stock_reason max_stock max_stock_reason
-    demand_factor demand_factor_reason
+    order_up_to demand_mean on_hand reserved available on_order_in_cover due_later overdue given_up sold_since
+    not_counted untrusted backordered for_demand need at_minimum in_packs cap capped_by_shelf_life
+    order_quantity days_of_stock pack_size min_order_quantity shelf_life_days min_stock min_stock_reason
+    max_stock max_stock_reason demand_factor demand_factor_reason
 """.split()  # noqa: SIM905
 
 
@@ -37,8 +37,8 @@ def _verdict(line: Any) -> str:
         cause = "Its inventory is missing or out of date" if line.untrusted else "Stock is not known"
         return f"{cause}; {units(line.order_up_to)} in stock and on order would cover {span}."
     stock = f"{units(line.available)} available" if line.available >= 0 else f"{units(-line.available)} owed"
-    if line.on_order > line.due_later:
-        stock += f" and {units(line.on_order - line.due_later)} on order"
+    if line.on_order_in_cover > 0:
+        stock += f" and {units(line.on_order_in_cover)} on order"
     if line.for_demand > 0:
         return f"With {stock}, {units(line.for_demand)} more will cover {span}."
     if line.status == "overstock":

@@ -27,7 +27,7 @@ COLUMNS = """
     item_id location_id item_name category supplier_id status order_quantity order_value order_date arrival_date reason
     objective service_level lead_time_days cover_days unit_cost pack_size demand_p05 demand_p50 demand_p95 demand_mean
     safety_stock reorder_point order_up_to on_hand reserved on_order stock_at_arrival need days_of_stock stockout_risk
-    risk_before_arrival expected_shortage money_at_risk
+    risk_before_arrival expected_shortage money_at_risk supplier_name shortage min_order_quantity on_order_in_cover
 """.split()  # noqa: SIM905
 NEED_STOCK = """
     for_demand need at_minimum in_packs cap capped_by_shelf_life order_quantity stock_at_arrival stockout_risk
@@ -83,6 +83,7 @@ def _describe(numbers: pd.DataFrame, terms: Terms) -> pd.DataFrame:
     orders = pd.concat([terms.table.drop(columns="service_level"), numbers], axis=1)
     today = np.datetime64(terms.as_of, "D")
     later = terms.receipts[terms.receipts.day >= terms["cover"][terms.receipts.row]]
+    due_later = exact(np.bincount(later.row, later.quantity, len(terms)))
     rate = (orders.demand_mean / orders.cover).to_numpy()
     worth = orders.shortage_cost.fillna(orders.price).fillna(orders.unit_cost)
     return orders.assign(
@@ -91,7 +92,9 @@ def _describe(numbers: pd.DataFrame, terms: Terms) -> pd.DataFrame:
         arrival_date=(today + terms["arrival"]).astype("datetime64[s]"),
         order_value=exact(orders.order_quantity * orders.unit_cost),
         money_at_risk=(orders.expected_shortage * worth).round(2),
-        due_later=exact(np.bincount(later.row, later.quantity, len(terms))),
+        shortage=np.where(orders.backordered, "backordered", "lost"),
+        due_later=due_later,
+        on_order_in_cover=exact(orders.on_order - due_later),
         days_of_stock=ratio(terms["available"].clip(min=0), rate, otherwise=np.nan).round(1),
         status=_status(orders),
     )

@@ -28,7 +28,7 @@ class Terms:
     as_of: date
     table: pd.DataFrame  # a row for each series: its item, timing, objective, stock and overrides
     receipts: pd.DataFrame  # row, day, quantity: the open orders that count, by row and day
-    factors: pd.DataFrame  # row, start, end, demand_factor: a later line wins over an earlier one
+    factors: pd.DataFrame  # row, start, end, demand_factor, by row: a later line wins over an earlier one
     alerts: list[Alert] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -42,12 +42,14 @@ class Terms:
         return int(self["cover"].max(initial=1))
 
     def take(self, rows: Rows) -> Self:
-        """Some of the series, in ascending order, without the shop's alerts."""
-        kept = pd.RangeIndex(len(self))[rows]
+        """Some of the series, which may repeat, without the shop's alerts."""
+        kept = np.asarray(pd.RangeIndex(len(self))[rows])
 
         def of_kept(lines: pd.DataFrame) -> pd.DataFrame:
-            position = kept.get_indexer(lines.row)
-            return lines[position >= 0].assign(row=position[position >= 0])
+            first, after = (np.searchsorted(lines.row.to_numpy(), kept, side) for side in ("left", "right"))
+            row = np.repeat(np.arange(len(kept)), after - first)
+            line = first[row] + np.arange(len(row)) - np.searchsorted(row, row)
+            return lines.iloc[line].assign(row=row).reset_index(drop=True)
 
         table = self.table.iloc[rows].reset_index(drop=True)
         return type(self)(self.as_of, table, of_kept(self.receipts), of_kept(self.factors))
@@ -56,7 +58,8 @@ class Terms:
 def resolve_terms(series: pd.DataFrame, selling: Flags, inputs: Inputs, policy: PolicySettings, as_of: date) -> Terms:
     """Raises InputError for an inventory that is stale or incomplete, or that leaves open orders unknown."""
     series = series.reset_index(drop=True)
-    timing = order_timing(series, look_up(series, inputs.suppliers, "supplier_id"), policy, as_of)
+    supplier = look_up(series, inputs.suppliers, "supplier_id")
+    timing = order_timing(series, supplier, policy, as_of)
     limits, factors = place_overrides(series, timing, inputs.overrides, as_of)
     aims = _aims(series, policy)
     alerts = _cost_alerts(series[aims.lacks_costs & selling])
@@ -70,6 +73,7 @@ def resolve_terms(series: pd.DataFrame, selling: Flags, inputs: Inputs, policy: 
         receipts, on_order, delays = expect_receipts(series, lead_time, inputs.inventory, inputs.open_orders, as_of)
         alerts += doubts + delays
     table = pd.concat([series[[*FROM_ITEMS, "discontinued"]], timing, aims, stock, on_order, limits], axis=1)
+    table["supplier_name"] = supplier["name"]
     available = table.on_hand - table.reserved
     table["available"] = available.where(table.backordered, available.clip(lower=0))
     return Terms(as_of, table, receipts, factors, alerts)
