@@ -1,0 +1,59 @@
+"""Events, public holidays and declared closures, placed on the calendar."""
+
+import numpy as np
+import pandas as pd
+
+from restock.arrays import Floats
+from restock.demand.periods import Calendar, as_days
+from restock.errors import ConfigError
+
+EVERYWHERE = -1
+
+
+def place_events(events: pd.DataFrame, country: str | None, locations: pd.Index, calendar: Calendar) -> pd.DataFrame:
+    """Name, location code, day, period and whether closed, for each event within the calendar."""
+    if country:
+        events = pd.concat([events, _public_holidays(country, calendar)], ignore_index=True)
+    days = as_days(events.date)
+    placed = pd.DataFrame(
+        {
+            "name": events.name.astype("str").to_numpy(),
+            "location": locations.get_indexer(events.location_id.astype("str")),
+            "day": days,
+            "period": calendar.period_of(days),
+            "closed": events.closed.to_numpy(bool),
+        }
+    )
+    is_general = (events.location_id == "").to_numpy()
+    placed.loc[is_general, "location"] = EVERYWHERE
+    keep = (is_general | (placed.location >= 0)) & placed.period.between(0, len(calendar) - 1)
+    return placed[keep].drop_duplicates().sort_values(["name", "day", "location"], ignore_index=True)
+
+
+def declared_opening(events: pd.DataFrame, locations: int, calendar: Calendar) -> Floats:
+    """The share of each period that each location is not declared closed."""
+    closures = events[events.closed]
+    days, day = np.unique(as_days(closures.day), return_inverse=True)
+    closed = np.zeros((locations + 1, len(days)), bool)
+    closed[closures.location.to_numpy(), day] = True
+    closed_days = np.zeros((len(calendar), locations))
+    np.add.at(closed_days, calendar.period_of(days), (closed[:EVERYWHERE] | closed[EVERYWHERE]).T)
+    return (1 - closed_days.T / calendar.lengths).astype(np.float32)
+
+
+def _public_holidays(country: str, calendar: Calendar) -> pd.DataFrame:
+    import holidays
+
+    code, _, subdivision = country.partition("-")
+    years = range(calendar.edges[0].item().year, calendar.edges[-1].item().year + 1)
+    # A fixed language keeps the names, and so the order of fitting, apart from the machine's locale.
+    try:
+        found = holidays.country_holidays(code, subdivision or None, years, language="en_US")
+    except NotImplementedError:
+        regions = holidays.list_supported_countries().get(code)
+        way_out = (
+            f"the regions of {code} are {', '.join(regions)}" if regions else "give an ISO country code, such as GB"
+        )
+        raise ConfigError(f"forecast.holidays is {country}, which has no calendar; {way_out}") from None
+    rows = pd.DataFrame([(day, name) for day in found for name in found.get_list(day)], columns=["date", "name"])
+    return rows.assign(date=rows.date.astype("datetime64[s]"), location_id="", closed=False)

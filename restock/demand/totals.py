@@ -1,0 +1,86 @@
+"""Sales rows added up into a grid of series by periods."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from restock.arrays import Days, Flags, Floats, Ints
+from restock.config.settings import Frequency
+from restock.demand.periods import Calendar, as_days, weekday_of
+from restock.demand.series import locate
+from restock.errors import InputError
+from restock.grids import slices
+
+MAX_DECIMALS = 3
+FINEST_FIRST: list[Frequency] = ["day", "week", "month"]
+DATES_TO_TELL_GRAIN = 5  # so many dates fall on one weekday by chance once in 2,400 shops
+ROWS_A_PASS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Sales rows as arrays."""
+
+    series: Ints
+    day: Days
+    quantity: Floats
+
+    @classmethod
+    def from_table(cls, sales: pd.DataFrame, series: pd.DataFrame) -> Self:
+        return cls(locate(series, sales), as_days(sales.date), sales.quantity.to_numpy())
+
+    def where(self, keep: Flags | slice) -> Self:
+        return type(self)(self.series[keep], self.day[keep], self.quantity[keep])
+
+    def net_by_day(self) -> Self:
+        """One row for each series and day, with returns taken off and never below zero."""
+        if not (self.quantity < 0).any():
+            return self
+        net = pd.Series(self.quantity).groupby([self.series, self.day.view(np.int64)], sort=False).sum()
+        series, day = (net.index.get_level_values(level).to_numpy() for level in (0, 1))
+        return type(self)(series, day.view("datetime64[D]"), net.to_numpy().clip(min=0))
+
+
+def grain_of(dates: Days, frequency: Frequency) -> Frequency:
+    """Whether rows on these distinct, sorted dates are days' sales, or totals of weeks or months."""
+    months = dates.astype("datetime64[M]")
+    day_of_month, is_last_day = dates - months, (dates + 1).astype("datetime64[M]") != months
+    grain: Frequency = "day"
+    if np.ptp(day_of_month) == 0 or is_last_day.all():
+        grain = "month"
+    elif np.ptp(weekday_of(dates)) == 0:
+        grain = "week"
+    if FINEST_FIRST.index(grain) <= FINEST_FIRST.index(frequency):
+        return grain
+    if len(dates) < DATES_TO_TELL_GRAIN:
+        return frequency
+    raise InputError(
+        f"sales: all {len(dates)} dates, {dates[0]} to {dates[-1]}, fall on one day of the {grain}, so they are "
+        f"{grain}ly totals, but forecast.frequency is {frequency}; set forecast.frequency to {grain}"
+    )
+
+
+def add_up(lines: Lines, count: int, calendar: Calendar) -> tuple[Floats, Flags]:
+    """Net sales for each period of the history, and which series also sold before it."""
+    if calendar.frequency != "day":
+        lines = lines.net_by_day()
+    width = calendar.now + 2  # with a column for all that is earlier, and one for all that is later
+    totals = np.zeros(count * width)
+    for rows in slices(len(lines.day), ROWS_A_PASS):
+        part = lines.where(rows)
+        column = np.minimum(calendar.period_of(part.day), calendar.now) + 1
+        np.add.at(totals, part.series.astype(np.int64) * width + column, part.quantity)
+    # Rounding hides the order in which fractions were added.
+    grid = totals.round(6, out=totals).clip(min=0, out=totals).reshape(count, width)
+    return grid[:, 1:-1].astype(np.float32), grid[:, 0] > 0
+
+
+def decimals_of(lines: Lines, count: int) -> Ints:
+    """0 for a series sold in whole units; a series sold by weight is kept to a thousandth."""
+    decimals = np.zeros(count, np.int8)
+    for rows in slices(len(lines.day), ROWS_A_PASS):
+        part = lines.where(rows)
+        decimals[part.series[np.abs(part.quantity - part.quantity.round()) > 1e-6]] = MAX_DECIMALS
+    return decimals

@@ -1,0 +1,78 @@
+"""The statistical forecast that the trees correct. Alone, it is what a shop with a few days of history gets."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from restock.arrays import Floats
+from restock.forecast.features import Windows
+from restock.forecast.regression import fit_poisson
+
+PRIOR_BLEND = np.array([0.03, 0.07, 0.2, 0.35, 0.35])
+PRIOR_TILTS = {"own_weekday": 0.8, "own_response": 1.0, "echo": 0.3, "item_echo": 0.2, "rival_offers": 0.0, "lift": 0.0}
+FIRMNESS = 20.0
+LEVEL_DRIFT = 0.03  # the relative variance of a level that no amount of history removes
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Mean demand: a blend of the fast and slow levels, times exposure, times a factor for each tilt."""
+
+    blend: Floats
+    tilts: list[str]
+    coefficients: Floats
+
+    @classmethod
+    def fit(cls, windows: Windows, demand: Floats, weight: Floats) -> Self:
+        levels, usual = _levels(windows), windows["level"] * windows.exposure
+        blend, exposure = PRIOR_BLEND, np.einsum("kn,n->k", levels, weight * usual) + FIRMNESS
+        for _ in range(25):  # the EM algorithm for a sum of Poisson rates
+            surprise = weight * demand / _combine(blend, levels)
+            blend = blend * (np.einsum("kn,n->k", levels, surprise) + FIRMNESS) / exposure
+        blend /= blend.sum()
+        tilts = [name for name in windows.names if name in PRIOR_TILTS or "movement" in name]
+        design, level = windows.select(tilts), usual * _combine(blend, levels)
+        prior = np.array([PRIOR_TILTS.get(name, 0.0) for name in tilts])
+        coefficients = fit_poisson(
+            lambda c: (level * np.exp(_combine(c, design)), design), demand, weight, prior, FIRMNESS
+        )
+        return cls(blend, tilts, coefficients)
+
+    def mean(self, windows: Windows) -> Floats:
+        tilt = np.exp(_combine(self.coefficients, windows.select(self.tilts)).clip(-3, 3))
+        return np.maximum(windows["level"] * windows.exposure * _combine(self.blend, _levels(windows)) * tilt, 1e-9)
+
+
+def precision(windows: Windows) -> Floats:
+    """Roughly the mean of a window's demand over its variance."""
+    lumps = windows["sale_size"] * (1 + windows["size_spread"].clip(0, 3)) * (1 - 0.8 * windows["share_3"])
+    return 1 / (lumps + 0.15 * windows["level"] * windows.exposure)
+
+
+def compound(windows: Windows, mean: Floats) -> tuple[Floats, Floats, Floats]:
+    """The chance of any sale, and the mean and relative variance of the total if there is one.
+
+    Sales are taken to arrive at random, at an uncertain rate, in the sizes that the series has shown.
+    """
+    seen, length = windows["sales_seen"], np.maximum(windows["length"], 1e-3)
+    share = np.minimum(windows["level"] / windows["sale_size"], 1 - 0.5 / (windows["age"] + 1)).clip(min=1e-4)
+    arrivals = -np.log1p(-share) * mean / windows["level"]
+    doubt = 1 / (seen + 1) + LEVEL_DRIFT
+    chance = (-np.expm1(-np.log1p(arrivals * doubt) / doubt)).clip(1e-5, 1 - 1e-4)
+    size = np.maximum(mean / chance, windows.whole)
+    sales = np.maximum(share * length / chance, np.minimum(length, 1))
+    several = (1 - 1 / sales).clip(min=0)
+    spread = (windows["size_spread"] * seen + 0.5) / (seen + 1)
+    variance = (
+        (spread + several * (1 - share)) / sales + several * doubt / 2 + windows.whole / (12 * np.maximum(size, 1) ** 2)
+    )
+    return chance, size, variance.clip(1e-3, 4)
+
+
+def _levels(windows: Windows) -> Floats:
+    return windows.select([f"level_{speed}" for speed in range(len(PRIOR_BLEND))])
+
+
+def _combine(coefficients: Floats, rows: Floats) -> Floats:
+    return np.einsum("k,kn->n", coefficients.astype(np.float32), rows)

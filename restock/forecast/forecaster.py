@@ -1,0 +1,127 @@
+"""Train on a shop's history; then forecast any chunk of its series."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil
+
+import numpy as np
+from scipy.special import ndtr
+
+from restock.arrays import QUANTILES, Floats, Ints, Rows
+from restock.config.settings import ForecastSettings
+from restock.demand.history import History
+from restock.forecast.distribution import Demand
+from restock.forecast.examples import Examples, draw_periods, draw_totals
+from restock.forecast.features import Panel
+from restock.forecast.per_item import has_own_models, own_scores
+from restock.forecast.pooled import PooledModel
+from restock.forecast.shop import Chunk, Shop, series_a_chunk
+from restock.grids import slices
+
+EXAMPLES = 60_000
+TOTALS_SHARE = 2 / 3
+TRAINING_CHUNKS = 3
+FAILED = "pooled_fallback"
+
+
+@dataclass(frozen=True)
+class Models:
+    settings: ForecastSettings
+    periods: PooledModel
+    totals: PooledModel
+
+
+@dataclass
+class ChunkOutlook:
+    """The future of a chunk of series. Nothing is computed until it is asked for, so it is cheap to send."""
+
+    chunk: Chunk
+    models: Models
+
+    @cached_property
+    def panel(self) -> Panel:
+        return Panel(self.chunk)
+
+    def total(self, start: Ints, end: Ints, rows: Ints | None = None) -> Demand:
+        calendar = self.chunk.calendar
+        series = np.arange(len(self.chunk.demand)) if rows is None else rows
+        origin = np.full(len(series), calendar.now)
+        return self.models.totals.predict(
+            self.panel.describe(series, origin, calendar.position(start), calendar.position(end))
+        )
+
+    def periods(self) -> tuple[Floats, Floats, np.ndarray]:
+        return forecast_periods(self.panel, self.models.periods, self.models.settings)
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    shop: Shop
+    models: Models
+
+    def outlook(self, rows: Rows) -> ChunkOutlook:
+        return ChunkOutlook(self.shop.chunk(rows), self.models)
+
+
+def train(history: History, settings: ForecastSettings, longest_cover_days: int, workers: int) -> Forecaster:
+    shop, calendar = Shop.survey(history), history.calendar
+    cover = ceil(calendar.position(np.array(longest_cover_days)) - calendar.now - 1e-6)
+    longest = max(min(cover, calendar.now // 3), 1)
+    with ThreadPoolExecutor(workers) as pool:
+        panels = list(pool.map(lambda part: (Panel(shop.chunk(part[0])), part[1]), training_series(shop)))
+        periods = pool.submit(fit_periods, panels, settings.horizon, EXAMPLES)
+        totals = pool.submit(fit_totals, panels, longest, round(EXAMPLES * TOTALS_SHARE))
+        return Forecaster(shop, Models(settings, periods.result(), totals.result()))
+
+
+def training_series(shop: Shop) -> list[tuple[Ints, Floats]]:
+    """Chunks of series to train on, with each one's appeal: best sellers, which carry the money, are seen more often."""
+    size = series_a_chunk(shop.history.calendar)
+    appeal = (shop.rate > 0) * (1 + np.sqrt(shop.rate / max(shop.rate.mean(), 1e-12)))
+    chance = np.minimum(appeal * (TRAINING_CHUNKS * size / max(appeal.sum(), 1)), 1)
+    rows = np.flatnonzero(np.random.default_rng(0).random(len(chance)) < chance)
+    if not len(rows):
+        return [(np.zeros(1, np.int64), np.ones(1))]
+    return [(rows[part], appeal[rows[part]] / chance[rows[part]]) for part in slices(len(rows), size)]
+
+
+def fit_periods(panels: list[tuple[Panel, Floats]], horizon: int, count: int) -> PooledModel:
+    random = np.random.default_rng(1)
+    parts = [
+        draw_periods(*panel, share, horizon, random)
+        for panel, share in zip(panels, _shares(panels, count), strict=True)
+    ]
+    return PooledModel.fit(Examples.join(parts), panels[0][0].chunk.calendar.now, horizon, 1)
+
+
+def fit_totals(panels: list[tuple[Panel, Floats]], longest: int, count: int) -> PooledModel:
+    random = np.random.default_rng(2)
+    parts = [
+        draw_totals(*panel, share, longest, random) for panel, share in zip(panels, _shares(panels, count), strict=True)
+    ]
+    return PooledModel.fit(Examples.join(parts), panels[0][0].chunk.calendar.now, longest, longest)
+
+
+def _shares(panels: list[tuple[Panel, Floats]], count: int) -> Ints:
+    mass = np.array([(appeal * panel.age[:, -1]).sum() for panel, appeal in panels])
+    return np.ceil(count * mass / max(mass.sum(), 1)).astype(np.int64)
+
+
+def forecast_periods(panel: Panel, model: PooledModel, settings: ForecastSettings) -> tuple[Floats, Floats, np.ndarray]:
+    """The three quantiles (series, horizon, 3), the mean (series, horizon), and what made each series' forecast."""
+    count, horizon, now = len(panel.demand), settings.horizon, panel.chunk.calendar.now
+    series, start = np.repeat(np.arange(count), horizon), np.tile(now + np.arange(horizon), count)
+    windows = panel.describe(series, np.full(len(series), now), start, start + 1)
+    demand = model.predict(windows)
+    levels = np.tile(np.array(QUANTILES), (count, horizon, 1))
+    names = np.full(count, "pooled" if model.has_trees else "smoothed", object)
+    names[panel.age[:, -1] == 0] = "borrowed"
+    chosen = np.flatnonzero(has_own_models(panel) & settings.per_item)
+    if len(chosen):
+        scores = own_scores(panel, model, windows, chosen, horizon)
+        worked = np.isfinite(scores).all(axis=(1, 2))
+        levels[chosen[worked]] = ndtr(scores[worked])
+        names[chosen] = np.where(worked, "item", FAILED)
+    quantiles = demand.quantile(levels.reshape(-1, len(QUANTILES)))
+    return quantiles.reshape(count, horizon, -1), demand.mean.reshape(count, horizon).round(4), names
