@@ -11,10 +11,9 @@ from urllib.parse import quote
 
 import sqlalchemy as sa
 
-from restock.config.urls import normalise_url, redact
+from restock.config.urls import normalise_url
+from restock.config.urls import redact as redact
 from restock.errors import ConfigError, RestockError
-
-__all__ = ["cause_of", "connect", "database_errors", "describe", "is_transient", "redact", "with_retries"]
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -45,7 +44,7 @@ def connect(url: str, *, read_only: bool = False) -> sa.Engine:
     if backend == "sqlite":
         options["timeout"] = SQLITE_BUSY_TIMEOUT
         if read_only:
-            if not Path(str(address.database)).is_file():
+            if is_missing_file(url):
                 raise RestockError(
                     f"there is no database at {address.database}; "
                     "correct `database` in the configuration, or start one with `restock import sales FILE`"
@@ -57,9 +56,12 @@ def connect(url: str, *, read_only: bool = False) -> sa.Engine:
     engine = _create_engine(address, backend, options)
     if read_only:
         sa.event.listen(engine, "connect", lambda driver, _: _execute(driver, READ_ONLY_SESSION.get(backend, [])))
-        if backend == "sqlite":  # its driver starts no transaction for a read
-            sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
     return engine
+
+
+def is_missing_file(url: str) -> bool:
+    address = _parse(url)
+    return address.get_backend_name() == "sqlite" and not Path(str(address.database)).is_file()
 
 
 def describe(url: str) -> str:

@@ -43,6 +43,18 @@ def load_settings(path: str | Path) -> Settings:
     return settings
 
 
+def validate_options(url: str, lead_time_days: int, timezone: str) -> Settings:
+    """The settings that `restock init` is given, before there is a file."""
+    try:
+        return Settings.model_validate(
+            {"database": url, "timezone": timezone, "policy": {"lead_time_days": lead_time_days}}
+        )
+    except ValidationError as error:
+        details = error.errors()[0]
+        name = "the URL" if details["loc"] == ("database",) else f"--{details['loc'][-1]}".replace("_", "-")
+        raise ConfigError(f"{name} is not valid; {_way_out(details)}") from None
+
+
 def _parse(path: Path) -> yaml.MappingNode:
     """The file's tree with every value as text: YAML's own typing makes Norway false and 010 eight."""
     try:

@@ -3,8 +3,10 @@
 import difflib
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """The name without case, spaces or punctuation, so that `Item ID`, `ItemId` and `item_id` compare equal."""
     return re.sub(r"[\W_]+", "", name).casefold()

@@ -22,7 +22,6 @@ def render_config(
     lead_time_days: int,
     frequency: Frequency = "day",
     timezone: str = "UTC",
-    week_start: str = "monday",
     inputs: Mapping[str, Source | str] | None = None,
     report: str | None = None,
 ) -> str:
@@ -33,7 +32,6 @@ def render_config(
         frequency=frequency,
         horizon=HORIZONS[frequency],
         timezone=_scalar(timezone),
-        week_start=week_start,
         inputs="\n".join(["inputs:", *map(_source, inputs.items())]) if inputs else EXAMPLE_INPUTS,
         report=page if report else re.sub(r"(?m)^", "# ", page),
     )

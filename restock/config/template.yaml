@@ -12,7 +12,7 @@ $inputs
 forecast:
   frequency: $frequency  # day, week or month
   horizon: $horizon  # periods to forecast
-  week_start: $week_start
+  week_start: monday
   per_item: true  # false: the pooled models alone, which is faster
   outliers: cap  # cap one-off bulk orders for training, or keep them
   # holidays: GB  # public holidays of a country, or of a region such as GB-SCT

@@ -53,6 +53,16 @@ def normalise_url(url: str, folder: Path) -> str:
     return f"{DRIVERS.get(scheme, scheme)}://{_escape_passwords(address)}"
 
 
+def without_password(url: str, variable: str, folder: Path) -> str:
+    """The URL as a configuration file in that folder should have it."""
+    scheme = url.strip().partition("://")[0]
+    address = normalise_url(url, Path.cwd()).partition("://")[2]
+    if scheme.lower().startswith("sqlite"):
+        return f"{scheme}:///{address[1:].removeprefix(quote(f'{folder}/', safe='/: '))}"
+    address = re.sub(r"^([^:/?@]*:)[^/?@]*@", rf"\1${{{variable}}}@", address)
+    return f"{scheme}://" + re.sub(_QUERY_PASSWORD, rf"\1${{{variable}}}", address)
+
+
 def _escape_passwords(address: str) -> str:
     match = next(filter(None, (re.fullmatch(form, address, re.DOTALL) for form in _FORMS)), None)
     if match is None:

@@ -39,37 +39,34 @@ class Converter:
     def convert(self, raw: pd.DataFrame) -> pd.DataFrame:
         """Every column of the table, from those that `raw` has under the table's own names."""
         table = TABLES[self.table]
-        columns, faults, keep = {}, [], np.ones(len(raw), bool)
-        for name, column in table.columns.items():
-            if name not in raw:
-                columns[name] = _blank_column(column, len(raw))
-                continue
-            try:
-                columns[name], is_blank = self._column(raw, name, column)
-            except InputError as error:
-                faults.append(str(error))
-                continue
-            if column.blank == "skip" and is_blank.any():
+        columns = {name: _blank_column(table.columns[name], len(raw)) for name in table.columns if name not in raw}
+        keep, wrong = np.ones(len(raw), bool), {}
+        for name in [name for name in table.columns if name in raw]:
+            columns[name], is_blank, wrong[name] = self._column(raw[name], name, table.columns[name])
+            # In a database, a line may wait for its date. In a file, it is more likely a merged cell.
+            if table.columns[name].blank == "refuse" or (self.file and (self.table, name) == ("sales", "date")):
+                wrong[name] |= is_blank
+            elif table.columns[name].blank == "skip" and is_blank.any():
                 self.skipped[name] += int((is_blank & keep).sum())
                 keep &= ~is_blank
+        faults = [
+            self._fault(raw, name, np.flatnonzero(rows & keep)) for name, rows in wrong.items() if (rows & keep).any()
+        ]
         if faults:
             raise InputError("\n".join(faults))
-        rows = pd.DataFrame(columns, copy=False).set_axis(raw.index)
+        rows = pd.DataFrame({name: columns[name] for name in table.columns}, copy=False).set_axis(raw.index)
         if not table.large:
             rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
         return rows if keep.all() else rows[keep]
 
-    def _column(self, raw: pd.DataFrame, name: str, column: Column) -> tuple[Any, Flags]:
-        codes, distinct = _distinct(raw[name])
+    def _column(self, raw: pd.Series, name: str, column: Column) -> tuple[Any, Flags, Flags]:
+        codes, distinct = _distinct(raw)
         try:
-            values, is_blank, is_bad = self._values(distinct, column)
+            values, *marks = self._values(distinct, column)
         except Ambiguous as example:
             raise InputError(self._ambiguity(name, column, str(example))) from None
-        if column.blank == "refuse":
-            is_bad = is_bad | is_blank
-        if is_bad.any() and (bad_rows := np.flatnonzero(is_bad[codes])).size:
-            raise InputError(self._fault(raw, name, column, bad_rows))
-        return values.take(codes), is_blank[codes]
+        is_blank, is_bad = (mark[codes] if mark.any() else np.zeros(len(codes), bool) for mark in marks)
+        return values.take(codes), is_blank, is_bad
 
     def _values(self, distinct: pd.Series, column: Column) -> tuple[Any, Flags, Flags]:
         """The typed values, which of them are blank, and which are not allowed."""
@@ -117,7 +114,8 @@ class Converter:
         values[~is_blank] = parsed
         return values, is_blank
 
-    def _fault(self, raw: pd.DataFrame, name: str, column: Column, bad_rows: np.ndarray) -> str:
+    def _fault(self, raw: pd.DataFrame, name: str, bad_rows: np.ndarray) -> str:
+        column = TABLES[self.table].columns[name]
         row = raw.iloc[bad_rows[:1]]
         value = as_text(row[name]).iloc[0].strip()
         place = f"{self.file}, row {row.index[0]}" if self.file else self.table

@@ -85,8 +85,7 @@ def _parse_day(text: str, order: DateOrder) -> date | None:
             return date.fromisoformat(text)
         if week := re.fullmatch(r"(\d{4})[- ]?w(\d\d?)", text):
             return date.fromisocalendar(int(week[1]), int(week[2]), 1)
-        words = re.split(r"[-/., ]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text).rstrip("."))
-        year, month, day = _arrange(words, order)
+        year, month, day = _arrange(text, order)
         if not (re.fullmatch(r"[0-9]{2}|[0-9]{4}", year) and re.fullmatch(r"[0-9]{1,2} [0-9]{1,2}", f"{month} {day}")):
             return None
         century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900  # as POSIX reads two digits
@@ -95,13 +94,16 @@ def _parse_day(text: str, order: DateOrder) -> date | None:
         return None
 
 
-def _arrange(words: list[str], order: DateOrder) -> list[str]:
+def _arrange(text: str, order: DateOrder) -> list[str]:
     """The year, month and day among two or three words. A month alone stands for its first day."""
+    words = re.split(r"[-/., ]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text).rstrip("."))
     named = [word for word in words if len(word) >= 3 and any(month.startswith(word) for month in MONTHS)]
     if named:
         month = str(1 + [month[:3] for month in MONTHS].index(named[0][:3]))
         numbers = [word for word in words if word != named[0]]
         if len(numbers) == 1 and len(numbers[0]) == 4:
+            return [numbers[0], month, "1"]
+        if re.fullmatch(r"[a-z]{3}-\d\d", text):  # how Excel shows a month
             return [numbers[0], month, "1"]
         first, last = numbers
         return [first, month, last] if len(first) == 4 else [last, month, first]

@@ -1,6 +1,8 @@
 """Which of a source's columns is which of ours."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 
 from restock.config.spelling import listing, plain
 from restock.errors import InputError
@@ -15,33 +17,52 @@ def match_columns(
     A column given as `none` is left out.
     """
     columns = TABLES[table].columns
-    matched = {name: found for name, wanted in given.items() if (found := find_name(wanted, headers, table))}
+    matched = {
+        name: found
+        for name, wanted in given.items()
+        if wanted.lower() != "none" and (found := find_name(wanted, headers, table))
+    }
     candidates = [(name, name) for name in columns]
     if guess:
         candidates += [(name, header) for name, column in columns.items() for header in column.headers.split(", ")]
     for name, candidate in candidates:
         if candidate and name not in matched and name not in given:
             free = [header for header in headers if header not in matched.values()]
-            if found := find_name(candidate, free, table):
+            found = find_name(candidate, free, table)
+            if guess and not found:
+                found = next((header for header in free if _without_unit(header) == plain(candidate)), None)
+            if found:
                 matched[name] = found
     return {name: matched[name] for name in columns if name in matched}
 
 
 def require_columns(
-    table: str, headers: Sequence[str], given: Mapping[str, str], *, place: str, way_out: str, guess: bool = False
+    table: str,
+    headers: Sequence[str],
+    given: Mapping[str, str],
+    *,
+    place: str,
+    way_out: str,
+    guess: bool = False,
+    elsewhere: Collection[str] = (),
 ) -> dict[str, str]:
     """As `match_columns`, but refuse where a required or a given column is not there."""
     matched = match_columns(table, headers, given, guess=guess)
     missing = [
         f'"{given.get(name, name)}"'
         for name, column in TABLES[table].columns.items()
-        if name not in matched and (column.required or given.get(name, "none").lower() != "none")
+        if name not in [*matched, *elsewhere] and (column.required or given.get(name, "none").lower() != "none")
     ]
     if missing:
         raise InputError(
             f"{table}: no column {' or '.join(missing)} in {place} (it has: {listing(headers)}); {way_out}"
         )
     return matched
+
+
+@lru_cache(maxsize=4096)
+def _without_unit(header: str) -> str:
+    return plain(re.sub(r"\(.*\)|\[.*\]", "", header))
 
 
 def find_name(wanted: str, names: Sequence[str], place: str) -> str | None:

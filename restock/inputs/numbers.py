@@ -10,7 +10,10 @@ from restock.arrays import Floats
 from restock.config.settings import DecimalMark
 from restock.inputs.dates import Ambiguous
 
-_CURRENCY = r"(?:US|[ACR]|AU|CA|NZ|HK)?\$|[€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|INR|SEK|NOK|DKK|PLN|kr\.?|zł)(?![a-zA-Z])"
+_CURRENCY = (
+    r"(?:US|[ACR]|AU|CA|NZ|HK)?\$|[€£¥₹₩₽₺₪]"
+    r"|(?<![a-zA-Z])(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|INR|SEK|NOK|DKK|PLN|kr\.?|zł)(?![a-zA-Z])"
+)
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
 
 

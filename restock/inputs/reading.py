@@ -58,7 +58,7 @@ class Reading:
     tables: dict[str, pd.DataFrame]
     relations: dict[str, Relation]
     converters: list[Converter]
-    faults: list[str]
+    faults: list[InputError]
 
 
 def read_inputs(
@@ -67,16 +67,16 @@ def read_inputs(
     """Every input table. `sales` and `stockouts` hold the days from `since` to before `as_of`."""
     reading = read_tables(settings, Scope(as_of, item_ids, since))
     if reading.faults:
-        raise InputError("\n".join(reading.faults))
+        raise InputError("\n".join(map(str, reading.faults)))
     return assemble(reading.tables, reading.converters)
 
 
-def read_tables(settings: Settings, scope: Scope) -> Reading:
+def read_tables(settings: Settings, scope: Scope, names: Collection[str] = TABLES) -> Reading:
     engine = connect(settings.database, read_only=True)
 
     def read() -> Reading:
         with engine.connect() as connection:
-            return _read_all(connection, settings, scope)
+            return _read_all(connection, settings, scope, names)
 
     with database_errors(f"read {describe(settings.database)}"):
         reading = with_retries(read)
@@ -84,10 +84,12 @@ def read_tables(settings: Settings, scope: Scope) -> Reading:
     return reading
 
 
-def _read_all(connection: sa.Connection, settings: Settings, scope: Scope) -> Reading:
+def _read_all(connection: sa.Connection, settings: Settings, scope: Scope, names: Collection[str]) -> Reading:
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN")  # its driver starts no transaction for a read
     present = list_tables(connection)
     reading = Reading({}, {}, [], [])
-    for name in TABLES:
+    for name in names:
         source = settings.inputs.get(name)
         if source == "none":
             if name == "open_orders":
@@ -103,7 +105,7 @@ def _read_all(connection: sa.Connection, settings: Settings, scope: Scope) -> Re
                     reading.tables[name], converter = _read_table(*arguments, pack=False)
                 reading.converters.append(converter)
         except InputError as error:
-            reading.faults += str(error).splitlines()
+            reading.faults.append(error)
     return reading
 
 

@@ -37,13 +37,14 @@ def assemble(tables: Mapping[str, pd.DataFrame], converters: list[Converter]) ->
     """The tidied tables as one whole, with an empty one for each that the shop may do without."""
     whole = {name: empty(name) for name in TABLES if name not in tables and name not in STOCK_TABLES} | dict(tables)
     _align_locations(whole)
+    _refuse_misspelt_orders(whole)
     alerts = [
         Alert("warning", "skipped_rows", f"{converter.table}: left out {count:,} rows with a blank {column}")
         for converter in converters
         for column, count in converter.skipped.items()
         if count
     ]
-    return Inputs(**(dict.fromkeys(STOCK_TABLES) | whole), alerts=alerts + _match_open_orders(whole))
+    return Inputs(**(dict.fromkeys(STOCK_TABLES) | whole), alerts=alerts)
 
 
 def empty(name: str) -> pd.DataFrame:
@@ -60,7 +61,7 @@ def lookalike(ids: pd.Index) -> pd.Index:
     return ids.str.strip().str.lower().str.lstrip("0").str.removesuffix(".0")
 
 
-def _label(row: pd.Series) -> str:
+def label(row: pd.Series) -> str:
     return f"{row.get('item_id', row.get('supplier_id'))}{f' at {row.location_id}' if row.location_id else ''}"
 
 
@@ -68,7 +69,7 @@ def _check_order(name: str, rows: pd.DataFrame, first: str, last: str) -> None:
     if len(wrong := rows[rows[first] > rows[last]]):
         row = wrong.iloc[0]
         low, high = (str(row[column]).removesuffix(" 00:00:00") for column in (first, last))
-        raise InputError(f"{name}: {_label(row)} has {first} {low} and {last} {high}; {last} must not be the lesser")
+        raise InputError(f"{name}: {label(row)} has {first} {low} and {last} {high}; {last} must not be the lesser")
 
 
 def _merge_repeats(name: str, rows: pd.DataFrame) -> pd.DataFrame:
@@ -86,7 +87,7 @@ def _merge_repeats(name: str, rows: pd.DataFrame) -> pd.DataFrame:
         row = repeats.loc[disagrees[column].idxmax()]
         values = repeats.loc[(repeats[keys] == row[keys]).all(axis=1), column].dropna().unique()
         raise InputError(
-            f"{name}: {_label(row)} is listed more than once, with {column} {listing(values, 4)}; keep one row for it"
+            f"{name}: {label(row)} is listed more than once, with {column} {listing(values, 4)}; keep one row for it"
         )
     merged = groups.min().fillna(dict.fromkeys(texts, "")).reset_index()
     return pd.concat([rows[~is_repeated], merged])
@@ -105,12 +106,12 @@ def _latest_reading(stock: pd.DataFrame, as_of: date | None) -> pd.DataFrame:
         series = len(past.loc[age <= 7, KEYS].drop_duplicates())
         if _reread(latest).any() or (len(before) and shared <= series / 2):
             raise InputError(
-                f"inventory: {_label(stock[_reread(stock)].iloc[0])} has rows read at different times, and the table "
+                f"inventory: {label(stock[_reread(stock)].iloc[0])} has rows read at different times, and the table "
                 "is not a run of whole daily snapshots; give the current stock alone, or, if the rows are bins to "
                 "add up, set inputs.inventory.columns.date to none"
             )
         stock = latest
-    return stock.drop(columns="moment")
+    return stock.assign(date=stock.moment).drop(columns="moment")
 
 
 def _reread(stock: pd.DataFrame) -> pd.Series:
@@ -152,15 +153,12 @@ def _align_locations(tables: dict[str, pd.DataFrame]) -> None:
             tables[name] = _add_up_stock(placed) if name == "inventory" else placed
 
 
-def _match_open_orders(tables: dict[str, pd.DataFrame]) -> list[Alert]:
-    """An open order under a misspelt id would be ordered again."""
-    orders, alerts = tables.get("open_orders"), []
-    if orders is None or orders.empty or tables["sales"].empty:
-        return []
+def _refuse_misspelt_orders(tables: dict[str, pd.DataFrame]) -> None:
+    if (orders := tables.get("open_orders")) is None or orders.empty:
+        return
     for key in KEYS:
-        known = pd.Index([], dtype="str").append(
-            [used(tables[n][key]) for n in ("sales", "items", "inventory") if n in tables]
-        )
+        lists = [used(tables[name][key]) for name in ("sales", "items", "inventory") if name in tables]
+        known = lists[0].append(lists[1:])
         strays = used(orders[key]).difference(known)
         if len(misspelt := strays[lookalike(strays).isin(lookalike(known))]):
             meant = known[lookalike(known) == lookalike(misspelt)[0]][0]
@@ -168,7 +166,3 @@ def _match_open_orders(tables: dict[str, pd.DataFrame]) -> list[Alert]:
                 f"open_orders: {key} {misspelt[0]!r} is in no other table, but {meant!r} is; "
                 "spell them alike, or these goods would be ordered again"
             )
-        if len(strays):
-            message = f"open_orders: {key} {listing(strays, 5)} is in no other table, so those orders count for nothing"
-            alerts.append(Alert("warning", "unmatched_open_orders", message))
-    return alerts

@@ -37,7 +37,8 @@ def _amount(headers: str = "", high: float = LARGEST) -> Column:
 
 ITEM = Column(
     "id",
-    "sku, lineitem sku, variant sku, item sku, product sku, sku id, item code, product code, stock code, product id, "
+    "sku, lineitem sku, variant sku, item sku, product sku, sku id, sku code, sku number, sku nr, sku no, "
+    " item code, product code, stock code, product id, "
     "item number, item no, part number, part no, article number, article no, material number, variant id, "
     "item, product, article, part, material, code, barcode, ean, upc",
     blank="skip",

@@ -24,6 +24,7 @@ class Relation:
     rows: sa.FromClause | sa.TextClause
     type_codes: dict[str, Any]  # the driver's, for each column that it has
     columns: dict[str, str]
+    left_out: dict[str, str]  # the columns that are given as none
 
     def column(self, name: str) -> sa.ColumnElement[Any]:
         return sa.column(quoted(self.columns[name]))
@@ -58,8 +59,9 @@ def locate(connection: sa.Connection, name: str, source: Source | None, tables: 
     way_out = f"map it under inputs.{name}.columns"
     if source is None and name != "sales":
         way_out += f", or set inputs.{name} to none if that table holds something else"
-    columns = require_columns(name, list(type_codes), source.columns if source else {}, place=label, way_out=way_out)
-    return Relation(name, label, rows, type_codes, columns)
+    given = source.columns if source else {}
+    columns = require_columns(name, list(type_codes), given, place=label, way_out=way_out)
+    return Relation(name, label, rows, type_codes, columns, {ours: "none" for ours in given if ours not in columns})
 
 
 def _type_codes(connection: sa.Connection, rows: sa.FromClause | sa.TextClause, failure: str) -> dict[str, Any]:

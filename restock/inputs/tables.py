@@ -14,7 +14,8 @@ class Inputs:
     Each has every column of its kind, whether or not the source had it. Ids and other text are `str` (`category` in
     `sales`, `stockouts`, `prices` and `promotions`), and empty where absent: an empty `location_id` means "no
     location" in `sales`, `inventory` and `open_orders`, and "every location" elsewhere. Dates are `datetime64[s]`
-    midnights of the business day, NaT where absent. Numbers are float64, NaN where absent. Flags are bool.
+    midnights of the business day, NaT where absent; only `inventory.date` keeps its local time of day, if it has one.
+    Numbers are float64, NaN where absent. Flags are bool.
     `items`, `suppliers` and `inventory` have one row for each key. `sales` may have several rows for a day.
     """
 
@@ -28,4 +29,4 @@ class Inputs:
     events: pd.DataFrame
     suppliers: pd.DataFrame
     overrides: pd.DataFrame
-    alerts: list[Alert] = field(default_factory=list)  # rows that were left out or match nothing
+    alerts: list[Alert] = field(default_factory=list)  # of rows that were left out

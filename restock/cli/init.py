@@ -1,0 +1,87 @@
+"""`restock init`: a commented configuration, with a guess at the database's tables."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from restock.errors import ConfigError
+
+PASSWORD_VARIABLE = "RESTOCK_DB_PASSWORD"
+
+
+@click.command("init")
+@click.argument("url", required=False)
+@click.option("--lead-time-days", "--lead-time", type=int, required=True, help="The usual days from order to delivery.")
+@click.option(
+    "--frequency",
+    type=click.Choice(["day", "week", "month"]),
+    default="day",
+    show_default=True,
+    help="The periods to forecast.",
+)
+@click.option("--timezone", default="UTC", show_default=True, help="Where a business day starts and ends.")
+@click.option(
+    "--config",
+    "-c",
+    "path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="config.yaml",
+    envvar="RESTOCK_CONFIG",
+    show_default=True,
+    help="The file to write.",
+)
+def command(url: str | None, path: Path, **choices: Any) -> None:
+    """Write a commented configuration file.
+
+    Given a database's URL, or an SQLite file, it proposes the tables and columns to read. Without one, the data will
+    be kept in shop.db beside the configuration, for `restock import` to fill. It never overwrites a file.
+
+    \b
+    Examples:
+      restock init --lead-time-days 7
+      restock init postgresql://reader:secret@db/shop --lead-time-days 14 --timezone Europe/London
+    """
+    from restock.config.loading import validate_options
+    from restock.config.template import render_config
+    from restock.config.urls import without_password
+    from restock.inputs.discovery import SALES_QUERY, Proposal, propose
+    from restock.report.terminal import Screen
+
+    _refuse_existing(path)
+    folder = path.absolute().parent
+    if url and "://" not in url and Path(url).is_file():
+        url = f"sqlite:///{url}"
+    settings = validate_options(url or "sqlite:///shop.db", choices["lead_time_days"], choices["timezone"])
+    proposal = propose(settings.database) if url else Proposal()
+    database = without_password(url, PASSWORD_VARIABLE, folder) if url else "sqlite:///shop.db"
+    files = {folder / SALES_QUERY: proposal.sales_query} if proposal.sales_query else {}
+    _write(files | {path: render_config(database=database, inputs=proposal.inputs, **choices)})
+
+    screen = Screen()
+    screen.say(f"Wrote {path}." + (" These are guesses, to be checked:" if proposal.inputs else ""))
+    for note in proposal.notes:
+        screen.say(f"  {note}")
+    if url:
+        screen.say("Runs write their restock_ tables to this database, unless output_database names another.")
+    if PASSWORD_VARIABLE in database:
+        screen.say(f"The password is not in the file: put it in the environment variable {PASSWORD_VARIABLE}.")
+    config = "" if path == Path("config.yaml") else f" --config {path}"
+    screen.say(f"Next: restock {'check' if url else 'import sales FILE'}{config}")
+
+
+def _refuse_existing(path: Path) -> None:
+    if path.exists():
+        raise ConfigError(f"{path} exists, and is left as it is; move it away, or give --config in another folder")
+
+
+def _write(files: dict[Path, str]) -> None:
+    for path in files:
+        _refuse_existing(path)
+    for path, text in files.items():
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("x", encoding="utf-8") as stream:
+                stream.write(text)
+        except OSError as error:
+            raise ConfigError(f"cannot write {path}: {error.strerror}; give --config another place") from None

@@ -1,0 +1,91 @@
+"""`restock import`: a file into an input table."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from restock.cli.options import config_option
+from restock.config.spelling import listing, suggestion
+from restock.inputs.schema import TABLES
+
+if TYPE_CHECKING:
+    from restock.config.settings import Settings
+
+DAY: dict[str, Any] = {
+    "type": click.DateTime(["%Y-%m-%d"]),
+    "metavar": "YYYY-MM-DD",
+    "callback": lambda _context, _option, moment: moment and moment.date(),
+}
+ONLY_FOR = {
+    "wide": "sales",
+    "first_date": "sales",
+    "read_on": "inventory",
+    "add": "open_orders",
+    "replace": "open_orders",
+}
+
+
+@click.command("import")
+@click.argument("table", type=click.Choice(list(TABLES), case_sensitive=False), metavar="TABLE")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--map", "pairs", multiple=True, metavar="COLUMN=HEADER", help="Where a column is, or none to leave it out."
+)
+@click.option("--wide", is_flag=True, help="Sales with a column for each period, headed by its date.")
+@click.option("--first-date", **DAY, help="For --wide without dates: the day on which the first period starts.")
+@click.option(
+    "--date-order", type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False), help="How to read 01/02/2027."
+)
+@click.option(
+    "--decimal", type=click.Choice(["point", "comma"], case_sensitive=False), help="The mark before decimals."
+)
+@click.option("--encoding", default="utf-8", show_default=True, help="Of a CSV file.")
+@click.option("--sheet", help="Of a workbook.  [default: the one that has the table's columns]")
+@click.option("--read-on", **DAY, help="The day the inventory was read.  [default: its date column, else today]")
+@click.option("--add", is_flag=True, help="Add to the open orders, instead of replacing them.")
+@click.option("--replace", is_flag=True, help="Let a file from `restock orders` replace the open orders.")
+@config_option
+def command(settings: "Settings", table: str, file: Path, pairs: tuple[str, ...], **options: Any) -> None:
+    """Load a CSV, Excel or Parquet file into an input table.
+
+    TABLE is sales, items, inventory, open_orders, stockouts, prices, promotions, events, suppliers or overrides.
+    Sales replace the dates that the file covers at its locations; any other table is replaced whole.
+
+    \b
+    Examples:
+      restock import sales orders_export.csv
+      restock import inventory stock.xlsx --map item_id=Article --map on_hand=Count
+      restock import sales weekly.xlsx --wide --first-date 2026-01-05
+      restock import open_orders placed.csv --add
+    """
+    for option, its_table in ONLY_FOR.items():
+        if options[option] and table != its_table:
+            raise click.UsageError(f"--{option.replace('_', '-')} is for {its_table} only")
+    if options["add"] and options["replace"]:
+        raise click.UsageError("give --add or --replace, not both")
+    options["wide"] |= bool(options["first_date"])
+    saving = {option: options.pop(option) for option in ("add", "replace", "read_on")}
+    columns = dict(_mapping(table, pair) for pair in pairs)
+
+    from restock.inputs.files.export import FileOptions, read_export
+    from restock.inputs.files.saving import save
+    from restock.inputs.survey import advise_on_age
+    from restock.report.terminal import Screen
+
+    export = read_export(table, file, FileOptions(columns, **options), settings)
+    notes = export.notes + save(export, settings, **saving)
+    if len(export.days):
+        notes += advise_on_age(export.days, settings)
+    screen = Screen()
+    for note in notes:
+        screen.say(note)
+
+
+def _mapping(table: str, pair: str) -> tuple[str, str]:
+    name, _, header = (part.strip() for part in pair.partition("="))
+    known = TABLES[table].columns
+    if name not in known or not header:
+        hint = suggestion(name, known) if header else ""
+        raise click.BadParameter(f"{pair}: give COLUMN=HEADER, with one of {listing(known)}{hint}", param_hint="--map")
+    return name, header

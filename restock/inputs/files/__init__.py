@@ -1,0 +1,1 @@
+"""From a CSV, Excel or Parquet export to an input table."""

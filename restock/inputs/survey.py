@@ -1,0 +1,194 @@
+"""What a run would use, and everything that would stop or mislead it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from restock.arrays import Days
+from restock.config.cron import next_starts
+from restock.config.settings import Frequency, Settings
+from restock.config.spelling import listing
+from restock.database import connect, database_errors, describe, is_missing_file
+from restock.demand.building import build_history
+from restock.demand.periods import DAYS_A_PERIOD, Calendar, as_days
+from restock.demand.series import list_series, look_up
+from restock.demand.totals import DATES_TO_TELL_GRAIN, grain_of
+from restock.errors import RestockError
+from restock.inputs.headers import match_columns
+from restock.inputs.reading import Reading, Scope, read_tables
+from restock.inputs.rules import assemble, lookalike, used
+from restock.inputs.schema import TABLES
+from restock.inputs.tables import Inputs
+from restock.limits import HISTORY_PERIODS
+from restock.policy.terms import resolve_terms
+
+ALERTS_OF_A_KIND = 3
+
+
+@dataclass
+class Survey:
+    facts: list[tuple[str, str]] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # a run goes on despite these
+    faults: list[RestockError] = field(default_factory=list)
+
+    @contextmanager
+    def noting_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except RestockError as error:
+            self.faults.append(error)
+
+
+def survey(settings: Settings, as_of: date) -> Survey:
+    """Go through a run's own steps up to the forecast, on past each fault as far as that can be done."""
+    found = Survey([("database", describe(settings.database)), ("as of", f"{as_of} in {settings.timezone}")])
+    with found.noting_faults():
+        reading = read_tables(settings, Scope(as_of))
+        found.faults += reading.faults
+        _describe_tables(reading, found)
+        if "sales" in reading.tables:
+            _survey_inputs(reading, settings, as_of, found)
+    if settings.output_database and not is_missing_file(settings.output_database):
+        with found.noting_faults(), database_errors(f"reach {describe(settings.output_database)}"):
+            connect(settings.output_database, read_only=True).connect().close()
+    starts = list(islice(next_starts(settings.schedule.cron, settings.timezone, datetime.now(UTC)), 3))
+    found.facts.append(("next starts", ", ".join(f"{start:%a %Y-%m-%d %H:%M %Z}" for start in starts)))
+    found.doubts += _doubt_settings(settings, starts)
+    return found
+
+
+def advise_on_age(days: Days, settings: Settings) -> list[str]:
+    """Where the sorted days of sales end well before today, the as-of date that they call for."""
+    days = days.astype("datetime64[D]")
+    last, grain = days[-1].item(), _grain(days)
+    if (settings.today() - last).days <= 2 * DAYS_A_PERIOD[grain] + 2:
+        return []
+    after = Calendar.around(last, grain, settings.forecast.week_start, 0, 1).edges[-1]
+    return [f"The sales end on {last}. To plan from there instead of from today: restock run --as-of {after}"]
+
+
+def _grain(days: Days) -> Frequency:
+    return grain_of(days, "month") if len(days) >= DATES_TO_TELL_GRAIN else "day"
+
+
+def _describe_tables(reading: Reading, found: Survey) -> None:
+    for name, relation in reading.relations.items():
+        if name in reading.tables:
+            rows = f"{len(reading.tables[name]):,} rows"
+            found.facts.append((name, f"{rows} from {relation.label} ({', '.join(relation.columns)})"))
+        guesses = match_columns(name, list(relation.type_codes), relation.columns | relation.left_out, guess=True)
+        found.doubts += [
+            f"{name}: the column {theirs} is not read; if it is {ours}, map it under inputs.{name}.columns"
+            for ours, theirs in guesses.items()
+            if ours not in relation.columns
+        ]
+    if absent := [name for name in TABLES if name not in reading.relations]:
+        found.facts.append(("not read", listing(absent)))
+
+
+def _survey_inputs(reading: Reading, settings: Settings, as_of: date, found: Survey) -> None:
+    # What could not be read is already a fault; its absence must not be reported as another.
+    is_stock_known = {"inventory", "open_orders"} & reading.relations.keys() <= reading.tables.keys()
+    inputs = assemble({"sales": reading.tables["sales"]}, reading.converters)
+    with found.noting_faults():
+        inputs = assemble(reading.tables, reading.converters)
+    series, alerts = list_series(inputs), list(inputs.alerts)
+    selling = np.zeros(len(series), bool)
+    if len(inputs.sales):
+        _describe_sales(inputs.sales, series, settings, found)
+    with found.noting_faults():
+        history = build_history(inputs, settings.forecast, as_of)
+        selling, alerts = history.selling, alerts + history.alerts
+        unit = settings.forecast.frequency
+        found.facts.append(("history", f"{history.calendar.now:,} {unit}s; {selling.sum():,} series sold lately"))
+    if is_stock_known:
+        with found.noting_faults():
+            alerts += resolve_terms(series, selling, inputs, settings.policy, as_of).alerts
+    if "inventory" not in reading.relations:
+        found.facts.append(("orders", "none, as there is no inventory: a run gives stock levels only"))
+    found.facts.append(("lead times", _describe_lead_times(series, inputs, settings)))
+    found.doubts += _unmatched_ids(inputs)
+    for kind in dict.fromkeys(alert.kind for alert in alerts):
+        of_kind = sorted((alert for alert in alerts if alert.kind == kind), key=lambda alert: -alert.weight)
+        for alert in of_kind[:ALERTS_OF_A_KIND]:
+            subject = " at ".join(filter(None, [alert.item_id, alert.location_id])) if alert.item_id else ""
+            found.doubts.append(f"{subject}: {alert.message}" if subject else alert.message)
+        if len(of_kind) > ALERTS_OF_A_KIND:
+            found.doubts[-1] += f" (and {len(of_kind) - ALERTS_OF_A_KIND:,} more like it)"
+
+
+def _describe_sales(sales: pd.DataFrame, series: pd.DataFrame, settings: Settings, found: Survey) -> None:
+    days = np.sort(as_days(sales.date.drop_duplicates()))
+    places = used(series.location_id).drop("", errors="ignore")
+    at = f" at {len(places):,} locations" if len(places) else ""
+    steps = np.diff(days).astype(int)
+    grain = _grain(days)
+    returns = sales.quantity[sales.quantity < 0]
+    found.facts += [
+        ("series", f"{len(series):,}, of {series.item_id.nunique():,} items{at}"),
+        ("dates", f"{days[0]} to {days[-1]}"),
+        ("grain", "days" if grain == "day" else f"{grain}ly totals"),
+        ("returns", f"{len(returns):,} rows, of {-returns.sum():,.0f} units" if len(returns) else "none"),
+    ]
+    gaps = np.flatnonzero(steps > 1.5 * DAYS_A_PERIOD[grain])
+    if len(gaps):
+        longest = steps.argmax()
+        gap = f"{len(gaps):,} without any sale; the longest is from {days[longest] + 1} to {days[longest + 1] - 1}"
+    found.facts.append(("gaps", gap if len(gaps) else "none"))
+    frequency = settings.forecast.frequency
+    if (days[-1] - days[0]).astype(int) > HISTORY_PERIODS[frequency] * DAYS_A_PERIOD[frequency]:
+        found.facts.append(("modelled", f"the last {HISTORY_PERIODS[frequency]:,} {frequency}s"))
+
+
+def _describe_lead_times(series: pd.DataFrame, inputs: Inputs, settings: Settings) -> str:
+    own = series.lead_time_days.fillna(look_up(series, inputs.suppliers, "supplier_id").lead_time_days)
+    parts = [f"{own.count():,} series have their own, of {own.min():g} to {own.max():g} days"] if own.count() else []
+    if len(lacking := series.item_id[own.isna()]):
+        default = settings.policy.lead_time_days
+        parts.append(
+            f"{len(lacking):,} series fall back to the default of {default} days ({listing(lacking.unique(), 3)})"
+        )
+    return "; ".join(parts) or "none"
+
+
+def _unmatched_ids(inputs: Inputs) -> Iterator[str]:
+    tables = {name: rows for name in TABLES if (rows := getattr(inputs, name)) is not None and len(rows)}
+    for key in ("item_id", "location_id", "supplier_id"):
+        ids = {name: used(rows[key]).drop("", errors="ignore") for name, rows in tables.items() if key in rows}
+        for name, own in ids.items():
+            # Only these list every item or place; that a promotion leaves an item out means nothing.
+            lists = [
+                ids[other] for other in ("sales", "items", "inventory", "suppliers") if other in ids and other != name
+            ]
+            others = own[:0].append(lists).unique()
+            is_expected = (name, key) in [
+                ("sales", "location_id"),
+                ("suppliers", "location_id"),
+            ] and "inventory" not in ids
+            if len(others) and not is_expected and len(strays := own.difference(others)):
+                alike = others[lookalike(others).isin(lookalike(strays))]
+                hint = f"; other tables have {listing(map(repr, alike), 3)}" if len(alike) else ""
+                examples = listing(map(repr, strays), 3)
+                yield f"{name}: {len(strays):,} of its {key}s match in no other table ({examples}){hint}"
+    if len(unknown := used(inputs.items.replaces).drop("", errors="ignore").difference(used(inputs.sales.item_id))):
+        yield f"items: replaces names {listing(unknown, 3)}, which never sold, so there is no history to inherit"
+
+
+def _doubt_settings(settings: Settings, starts: list[datetime]) -> Iterator[str]:
+    policy = settings.policy
+    if policy.lead_time_days == 0:
+        yield "policy.lead_time_days is 0, so an order is taken to arrive on the morning that it is placed"
+    for key, days in [("lead_time_days", policy.lead_time_days), ("review_days", policy.review_days)]:
+        if days > 180:
+            yield f"policy.{key} is {days}, which is more than half a year; it counts days"
+    if policy.service_level < 0.7:
+        yield f"policy.service_level is {policy.service_level}, so stock will often run out"
+    if len(starts) > 1 and (starts[1] - starts[0]).total_seconds() < 3600:
+        yield f'schedule.cron "{settings.schedule.cron}" fires more than once an hour; the minute comes first'
+    if len(starts) > 1 and (starts[1] - starts[0]).days > policy.review_days:
+        yield f"schedule.cron leaves more than policy.review_days ({policy.review_days}) between runs"
