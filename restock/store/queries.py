@@ -1,17 +1,22 @@
 """What the output database says about its runs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, Row, inspect, select
 
 from restock.config.cron import previous_start
 from restock.config.settings import Settings
+from restock.database import connect, database_errors, describe, with_retries
+from restock.store.migrations import schema_version
 from restock.store.schema import runs
 
 Run = Row[Any]
+Result = TypeVar("Result")
 
 TIME_TO_FINISH = timedelta(hours=2)  # at least; a shop whose runs take longer gets twice its last run's time
 
@@ -20,6 +25,20 @@ TIME_TO_FINISH = timedelta(hours=2)  # at least; a shop whose runs take longer g
 class Freshness:
     stale: bool
     message: str
+
+
+def read_output(settings: Settings, read: Callable[[Connection], Result]) -> Result | None:
+    """Read from the output database without changing it; None where no run has created its tables yet."""
+    name = describe(settings.output_url)
+    if settings.output_database and settings.output_url.startswith("sqlite") and not Path(name).exists():
+        return None
+
+    def attempt() -> Result | None:
+        with connect(settings.output_url, read_only=True).connect() as connection:
+            return read(connection) if schema_version(connection) else None
+
+    with database_errors(f"read {name}"):
+        return with_retries(attempt)
 
 
 def current_run(connection: Connection) -> Run | None:

@@ -1,0 +1,71 @@
+"""`restock run`: the job, once."""
+
+import os
+import signal
+import sys
+import threading
+from datetime import date
+from typing import TYPE_CHECKING
+
+import click
+
+from restock.cli.options import as_of_option, config_option
+
+if TYPE_CHECKING:
+    from restock.config.settings import Settings
+    from restock.monitor.summary import RunSummary
+
+ALERTS_SHOWN = 5
+
+
+@click.command("run")
+@config_option
+@as_of_option
+@click.option("--dry-run", is_flag=True, help="Work everything out and say what would be written, but write nothing.")
+@click.option("--supervised", is_flag=True, hidden=True, help="Stop when standard input closes.")
+def command(settings: "Settings", as_of: date | None, dry_run: bool, supervised: bool) -> None:
+    """Forecast, recommend orders and publish, once.
+
+    \b
+    Example:
+      restock run --config shop/config.yaml --dry-run
+    """
+    previous = signal.signal(signal.SIGTERM, _stop)
+    if supervised:
+        threading.Thread(target=_stop_with_parent, daemon=True).start()
+    try:
+        from restock.job import run_job
+
+        summary = run_job(settings, as_of, dry_run)
+    finally:
+        if signal.getsignal(signal.SIGTERM) is _stop:
+            signal.signal(signal.SIGTERM, previous)
+    click.echo("\n".join(_describe(summary, settings)))
+
+
+def _stop(*_: object) -> None:
+    """Unwind as Ctrl-C does, so that the run is recorded as failed. A second signal must not cut that short."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise KeyboardInterrupt("SIGTERM")
+
+
+def _stop_with_parent() -> None:
+    """The scheduler holds the other end of the pipe, which closes however it dies."""
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _describe(summary: "RunSummary", settings: "Settings") -> list[str]:
+    from restock.database import describe
+    from restock.monitor.ranking import alert_line
+
+    lines = [
+        f"{f'Run {summary.run_id} wrote' if summary.run_id else 'Nothing was written. A run would write'} "
+        f"{summary.series * settings.forecast.horizon:,} forecasts, {summary.series:,} recommendations, "
+        f"{len(summary.metrics):,} metrics and {len(summary.alerts):,} alerts to {describe(settings.output_url)}.",
+        f"Order lines to place on {summary.as_of}: {summary.orders:,}"
+        + ("." if summary.order_value is None else f", worth {summary.order_value:,.2f}."),
+    ]
+    if not summary.is_current:
+        lines.append("The views stay with a run for a later date.")
+    return lines + [f"  {alert.severity}: {alert_line(alert)}" for alert in summary.alerts[:ALERTS_SHOWN]]

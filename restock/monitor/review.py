@@ -1,0 +1,54 @@
+"""Watches a run's batches go by, and sums them up when the last has passed."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from restock.alerts import Alert
+from restock.monitor.drift import drift_alerts
+from restock.monitor.live import live_outcomes, tracked_rows, tracked_series
+from restock.monitor.metrics import metric_rows
+from restock.monitor.outcomes import holdout_outcomes
+from restock.monitor.ranking import rank_alerts
+from restock.monitor.segments import segments_of
+from restock.monitor.stock import stock_alerts
+from restock.pipeline import Batch, Plan
+from restock.policy.suppliers import supplier_alerts
+
+
+@dataclass(frozen=True)
+class Findings:
+    metrics: pd.DataFrame
+    alerts: list[Alert]  # the most pressing first
+    tracked: pd.DataFrame  # the forecasts that later runs will score
+    orders: int  # to place today
+    order_value: float | None  # None where no cost is known
+
+
+class Review:
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.history = plan, plan.history
+        self._is_tracked = tracked_series(plan.history.series)
+        self._alerts = list(plan.alerts)
+        self._tracked: list[pd.DataFrame] = []
+        self._orders: list[pd.DataFrame] = []
+
+    def add(self, batch: Batch) -> None:
+        frequency, advice = self.history.calendar.frequency, batch.recommendations
+        self._alerts += batch.alerts + stock_alerts(advice, self.history.demand[batch.rows], frequency)
+        self._tracked.append(tracked_rows(batch.forecasts, self._is_tracked[batch.rows], frequency))
+        self._orders.append(advice[advice.order_quantity > 0].drop(columns="reason"))
+
+    def findings(self, issued: pd.DataFrame, suppliers: pd.DataFrame) -> Findings:
+        """`issued` holds earlier runs' forecasts of the periods that have just ended."""
+        history, holdout, segments = self.history, self.plan.holdout, segments_of(self.history)
+        outcomes = {"live": live_outcomes(history, issued)}
+        if holdout:
+            held_out = holdout_outcomes(history, holdout.rows, holdout.origin, holdout.quantiles, holdout.mean)
+            outcomes = {"holdout": held_out} | outcomes
+        metrics = pd.concat([metric_rows(kind, of, segments) for kind, of in outcomes.items()], ignore_index=True)
+        orders = pd.concat(self._orders, ignore_index=True)
+        alerts = self._alerts + drift_alerts(outcomes["live"], history.calendar) + supplier_alerts(orders, suppliers)
+        values = orders.order_value[orders.status == "order"]
+        total = float(values.sum()) if values.notna().any() else None
+        return Findings(metrics, rank_alerts(alerts), pd.concat(self._tracked), len(values), total)

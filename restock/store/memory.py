@@ -1,0 +1,103 @@
+"""What a run learns from the runs before it, and leaves for those after it."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import Connection, Date, Select, String, Table, delete, func, select, type_coerce
+
+from restock.config.settings import ForecastSettings
+from restock.demand.periods import Calendar, as_days
+from restock.demand.series import KEYS
+from restock.monitor.live import SCORED_PERIODS
+from restock.store.bulk import insert
+from restock.store.schema import empty_spells, runs, tracked_forecasts
+
+
+@dataclass(frozen=True)
+class Memory:
+    as_of: date
+    spells: pd.DataFrame  # the rows of `empty_spells` that began before the as-of date
+    issued: pd.DataFrame  # the rows of `tracked_forecasts` to score
+    scored_from: date
+    opens_period: bool  # no earlier run was made within the same week or month, from the same history
+    is_latest: bool  # no run has succeeded for a later date
+
+    def seen_empty(self) -> pd.DataFrame:
+        """A row for each day before the as-of date on which a run found a series without stock."""
+        first = as_days(self.spells.first_day)
+        last = np.minimum(as_days(self.spells.last_day), np.datetime64(self.as_of) - 1)
+        lengths = (last - first).astype(np.int64) + 1
+        spell = np.repeat(np.arange(len(lengths)), lengths)
+        days = first[spell] + np.arange(len(spell)) - (lengths.cumsum() - lengths)[spell]
+        keys = {key: self.spells[key].astype("category").array.take(spell) for key in KEYS}
+        return pd.DataFrame({"date": days.astype("datetime64[s]"), **keys})
+
+
+def recall(connection: Connection | None, settings: ForecastSettings, as_of: date) -> Memory:
+    """Without a connection, the memory of a first run."""
+
+    def period_start(day: date, back: int = 0) -> date:
+        return Calendar.around(day, settings.frequency, settings.week_start, back, 0).edges[0].item()
+
+    alike = (runs.c.status == "succeeded") & (runs.c.frequency == settings.frequency)
+    latest = previous = None
+    if connection:
+        latest = connection.scalar(select(func.max(runs.c.as_of)).where(runs.c.status == "succeeded"))
+        previous = connection.scalar(select(func.max(runs.c.as_of)).where(alike, runs.c.as_of < as_of))
+    # After a pause the window reaches back to the previous run, so that no forecast goes unscored.
+    scored_from = min(period_start(as_of, SCORED_PERIODS), period_start(previous or as_of))
+    issued = _select(tracked_forecasts).where(
+        tracked_forecasts.c.period_start >= scored_from,
+        tracked_forecasts.c.period_start < period_start(as_of),
+        # Adding zero keeps the planner to one pass over the periods, where it might try each run in turn.
+        (tracked_forecasts.c.run_id + 0).in_(select(runs.c.run_id).where(alike)),
+    )
+    return Memory(
+        as_of,
+        spells=_read(connection, empty_spells, _select(empty_spells).where(empty_spells.c.first_day < as_of)),
+        issued=_read(connection, tracked_forecasts, issued.order_by(*tracked_forecasts.columns[:4])),
+        scored_from=scored_from,
+        opens_period=previous is None or previous < period_start(as_of),
+        is_latest=latest is None or latest <= as_of,
+    )
+
+
+def remember_forecasts(connection: Connection, memory: Memory, tracked: pd.DataFrame, superseded: list[int]) -> None:
+    connection.execute(delete(tracked_forecasts).where(tracked_forecasts.c.period_start < memory.scored_from))
+    if superseded:
+        connection.execute(delete(tracked_forecasts).where(tracked_forecasts.c.run_id.in_(superseded)))
+    if memory.opens_period:
+        insert(connection, tracked_forecasts, tracked.sort_values("period_start", kind="stable"))
+
+
+def empty_shelves(inventory: pd.DataFrame | None) -> pd.DataFrame:
+    return pd.DataFrame(columns=KEYS) if inventory is None else inventory.loc[inventory.on_hand <= 0, KEYS]
+
+
+def remember_empty(connection: Connection, memory: Memory, empty: pd.DataFrame) -> None:
+    """Carry yesterday's spells on through today, or open new ones, in place of what an earlier run saw today."""
+    if not memory.is_latest:
+        return  # the inventory is the present one, and says nothing of an earlier day
+    today, yesterday = pd.Timestamp(memory.as_of), memory.as_of - timedelta(days=1)
+    going = memory.spells.loc[memory.spells.last_day >= pd.Timestamp(yesterday), [*KEYS, "first_day"]]
+    spells = going.merge(empty[KEYS].astype("str").assign(last_day=today), on=KEYS, how="outer")
+    connection.execute(delete(empty_spells).where(empty_spells.c.last_day >= yesterday))
+    insert(connection, empty_spells, spells.fillna({"first_day": today, "last_day": pd.Timestamp(yesterday)}))
+
+
+def _select(table: Table) -> Select[Any]:
+    """Dates stay as the driver gives them: pandas converts a column far quicker than SQLAlchemy does each value."""
+    return select(*(type_coerce(c, String) if isinstance(c.type, Date) else c for c in table.columns))
+
+
+def _read(connection: Connection | None, table: Table, query: Select[Any]) -> pd.DataFrame:
+    frame = pd.DataFrame(connection.execute(query).all() if connection else [], columns=table.columns.keys())
+    for column in table.columns:
+        if isinstance(column.type, Date):
+            frame[column.name] = pd.to_datetime(frame[column.name]).astype("datetime64[s]")
+        else:
+            frame[column.name] = frame[column.name].astype(column.type.python_type)
+    return frame

@@ -1,0 +1,132 @@
+CREATE TABLE IF NOT EXISTS restock_runs (
+    run_id $serial PRIMARY KEY,
+    as_of DATE NOT NULL,
+    frequency VARCHAR(64) NOT NULL,
+    timezone VARCHAR(64) NOT NULL,
+    status VARCHAR(64) NOT NULL,
+    started_at $moment NOT NULL,
+    finished_at $moment,
+    series INTEGER NOT NULL,
+    orders INTEGER,
+    order_value DOUBLE PRECISION,
+    version VARCHAR(64) NOT NULL,
+    config_hash VARCHAR(64) NOT NULL,
+    error $text,
+    trimmed BOOLEAN NOT NULL
+)$options;
+
+CREATE TABLE IF NOT EXISTS restock_forecasts (
+    run_id INTEGER NOT NULL,
+    item_id VARCHAR(190)$exact NOT NULL,
+    location_id VARCHAR(190)$exact NOT NULL,
+    horizon INTEGER NOT NULL,
+    period_start DATE NOT NULL,
+    period_end DATE NOT NULL,
+    p05 DOUBLE PRECISION NOT NULL,
+    p50 DOUBLE PRECISION NOT NULL,
+    p95 DOUBLE PRECISION NOT NULL,
+    mean DOUBLE PRECISION NOT NULL,
+    model VARCHAR(64) NOT NULL,
+    PRIMARY KEY (run_id, item_id, location_id, horizon)
+)$clustered$options;
+
+CREATE TABLE IF NOT EXISTS restock_recommendations (
+    run_id INTEGER NOT NULL,
+    item_id VARCHAR(190)$exact NOT NULL,
+    location_id VARCHAR(190)$exact NOT NULL,
+    item_name $text,
+    category $text,
+    supplier_id VARCHAR(190)$exact,
+    supplier_name $text,
+    status VARCHAR(64) NOT NULL,
+    order_quantity DOUBLE PRECISION,
+    order_value DOUBLE PRECISION,
+    order_date DATE,
+    arrival_date DATE,
+    reason $text,
+    objective VARCHAR(64),
+    shortage VARCHAR(64),
+    service_level DOUBLE PRECISION,
+    lead_time_days DOUBLE PRECISION,
+    cover_days DOUBLE PRECISION,
+    unit_cost DOUBLE PRECISION,
+    pack_size DOUBLE PRECISION,
+    min_order_quantity DOUBLE PRECISION,
+    demand_p05 DOUBLE PRECISION,
+    demand_p50 DOUBLE PRECISION,
+    demand_p95 DOUBLE PRECISION,
+    demand_mean DOUBLE PRECISION,
+    safety_stock DOUBLE PRECISION,
+    reorder_point DOUBLE PRECISION,
+    order_up_to DOUBLE PRECISION,
+    on_hand DOUBLE PRECISION,
+    reserved DOUBLE PRECISION,
+    on_order DOUBLE PRECISION,
+    on_order_in_cover DOUBLE PRECISION,
+    stock_at_arrival DOUBLE PRECISION,
+    for_demand DOUBLE PRECISION,
+    need DOUBLE PRECISION,
+    days_of_stock DOUBLE PRECISION,
+    stockout_risk DOUBLE PRECISION,
+    risk_before_arrival DOUBLE PRECISION,
+    expected_shortage DOUBLE PRECISION,
+    money_at_risk DOUBLE PRECISION,
+    PRIMARY KEY (run_id, item_id, location_id)
+)$options;
+
+CREATE TABLE IF NOT EXISTS restock_metrics (
+    run_id INTEGER NOT NULL,
+    metric_id INTEGER NOT NULL,
+    kind VARCHAR(64) NOT NULL,
+    segment VARCHAR(255)$exact NOT NULL,
+    horizon INTEGER,
+    metric VARCHAR(64) NOT NULL,
+    quantile DOUBLE PRECISION,
+    value DOUBLE PRECISION,
+    observations INTEGER NOT NULL,
+    PRIMARY KEY (run_id, metric_id)
+)$clustered$options;
+
+CREATE TABLE IF NOT EXISTS restock_alerts (
+    run_id INTEGER NOT NULL,
+    priority INTEGER NOT NULL,
+    severity VARCHAR(64) NOT NULL,
+    kind VARCHAR(64) NOT NULL,
+    item_id VARCHAR(190)$exact NOT NULL,
+    location_id VARCHAR(190)$exact NOT NULL,
+    message $text NOT NULL,
+    PRIMARY KEY (run_id, priority)
+)$options;
+
+CREATE TABLE IF NOT EXISTS restock_tracked_forecasts (
+    period_start DATE NOT NULL,
+    run_id INTEGER NOT NULL,
+    item_id VARCHAR(190)$exact NOT NULL,
+    location_id VARCHAR(190)$exact NOT NULL,
+    horizon INTEGER NOT NULL,
+    p05 DOUBLE PRECISION NOT NULL,
+    p50 DOUBLE PRECISION NOT NULL,
+    p95 DOUBLE PRECISION NOT NULL,
+    mean DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (period_start, run_id, item_id, location_id)
+)$clustered$options;
+
+CREATE TABLE IF NOT EXISTS restock_empty_spells (
+    last_day DATE NOT NULL,
+    item_id VARCHAR(190)$exact NOT NULL,
+    location_id VARCHAR(190)$exact NOT NULL,
+    first_day DATE NOT NULL,
+    PRIMARY KEY (last_day, item_id, location_id)
+)$clustered$options;
+
+$create_view restock_current_forecasts AS SELECT * FROM restock_forecasts
+WHERE run_id = (SELECT run_id FROM restock_runs WHERE status = 'succeeded' ORDER BY as_of DESC, run_id DESC LIMIT 1);
+
+$create_view restock_current_recommendations AS SELECT * FROM restock_recommendations
+WHERE run_id = (SELECT run_id FROM restock_runs WHERE status = 'succeeded' ORDER BY as_of DESC, run_id DESC LIMIT 1);
+
+$create_view restock_current_metrics AS SELECT * FROM restock_metrics
+WHERE run_id = (SELECT run_id FROM restock_runs WHERE status = 'succeeded' ORDER BY as_of DESC, run_id DESC LIMIT 1);
+
+$create_view restock_current_alerts AS SELECT * FROM restock_alerts
+WHERE run_id = (SELECT run_id FROM restock_runs WHERE status = 'succeeded' ORDER BY as_of DESC, run_id DESC LIMIT 1);
