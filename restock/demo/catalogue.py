@@ -22,11 +22,11 @@ class Range(NamedTuple):
 SUPPLIERS = pd.DataFrame(
     [
         ("FERN", "Fernhollow Growers", 2, 3, "", 0, 0.0),
-        ("MEAD", "Meadowbank Dairy", 2, 4, "", 100, 0.0),
-        ("QUAY", "Quayside Drinks", 5, 7, "", 300, 1.0),
-        ("MILL", "Millrace Wholesale", 7, 7, "", 250, 1.0),
-        ("FROST", "Frostgate Foods", 4, 7, "mon,thu", 150, 0.0),
-        ("LARK", "Larkspur Home & Garden", 18, 14, "tue", 400, 3.0),
+        ("MEAD", "Meadowbank Dairy", 2, 4, "", 60, 0.0),
+        ("QUAY", "Quayside Drinks", 5, 7, "", 100, 1.0),
+        ("MILL", "Millrace Wholesale", 7, 7, "", 150, 1.0),
+        ("FROST", "Frostgate Foods", 4, 7, "mon,thu", 50, 0.0),
+        ("LARK", "Larkspur Home & Garden", 18, 14, "tue", 200, 3.0),
     ],
     columns=["supplier_id", "name", "lead_time_days", "review_days", "order_days", "min_order_value", "lead_time_sd"],
 )

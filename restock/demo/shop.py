@@ -63,7 +63,7 @@ def sample_shop(
     local_taste = random.lognormal(0, 0.25, (items, locations)) * np.geomspace(1.3, 0.7, locations)
     rate = (item_rate[:, None, :] * local_taste[:, :, None].astype(np.float32)).reshape(-1, len(dates))
     empty = _draw_stockouts(rate[:, :days], random)
-    inventory, open_orders = _draw_stock(shop, rate[:, max(days - 7, 0) : days + 14].mean(axis=1), empty[:, -1], random)
+    inventory, open_orders = _draw_stock(shop, rate[:, max(days - 2, 0) : days + 14].mean(axis=1), empty[:, -1], random)
     empty_series, empty_day = np.nonzero(empty)
     return {
         "sales": _draw_sales(shop, rate[:, :days] * ~empty, random),
@@ -153,8 +153,11 @@ def _draw_stock(
     """Stock and open orders as a buyer with a rule of thumb would have left them."""
     lead, review, pack = (shop.by_series(name) for name in ("lead_time_days", "review_days", "pack_size"))
     cover = rate * (lead + review)
-    position = (cover + 2.2 * np.sqrt(cover + 0.03 * cover**2) + 1) * random.lognormal(0.2, 0.25, len(rate))
-    position *= np.where((random.random(len(rate)) < 0.02) & np.isnan(shop.by_series("shelf_life_days")), 9, 1)
+    position = (cover + 2.2 * np.sqrt(cover + 0.03 * cover**2) + 1) * random.lognormal(0.05, 0.3, len(rate))
+    position *= np.where(
+        (random.random(len(rate)) < 0.02) & np.isnan(shop.by_series("shelf_life_days")), 6, 1
+    )  # overbought
+    position *= np.where(random.random(len(rate)) < 0.025, 0.2, 1)  # overlooked
     is_coming = random.random(len(rate)) < 0.5 * lead / review
     coming = np.floor(np.minimum(rate * review, position / 2) / pack + 0.3) * pack * is_coming
     on_hand = np.maximum(position - coming, 0) * ~is_empty

@@ -1,12 +1,16 @@
 """Tables as CSV and Excel files that a spreadsheet opens without running anything in them."""
 
+from datetime import date
+from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
 
+from restock.errors import RestockError
 from restock.report.files import replacing
 
 FORMULA_START = r"^([=+\-@\t\r])"
+EXCEL_ROWS = 1_048_575  # below the header
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
@@ -18,3 +22,32 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
         frame.assign(**defused).to_csv(
             draft, index=False, encoding="utf-8-sig", float_format="%.12g", lineterminator="\r\n"
         )
+
+
+def write_excel(frame: pd.DataFrame, path: Path, sheet_name: str) -> None:
+    """Each cell is written by its type, so no text is taken for a number, a link or a formula."""
+    import xlsxwriter
+
+    if len(frame) > EXCEL_ROWS:
+        raise RestockError(f"{len(frame):,} rows do not fit in an Excel sheet; write a .csv file instead of {path}")
+    content = BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True, "default_date_format": "yyyy-mm-dd"}) as book:
+        sheet = book.add_worksheet(sheet_name)
+        as_text = book.add_format({"num_format": "@"})  # keeps an id's zeros when its cell is edited, too
+        sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True, "bottom": 1}))
+        for column, name in enumerate(frame):
+            for row, value in enumerate(frame[name], start=1):
+                if isinstance(value, str) and value.startswith("<r>"):
+                    # XlsxWriter takes a whole string of this form for XML of its own, and would not escape it.
+                    sheet.write_rich_string(row, column, value[:1], as_text, value[1:], as_text)
+                elif isinstance(value, str):
+                    sheet.write_string(row, column, value, as_text)
+                elif isinstance(value, date):
+                    sheet.write_datetime(row, column, value)
+                elif pd.notna(value):
+                    sheet.write_number(row, column, value)
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, len(frame), len(frame.columns) - 1)
+        sheet.autofit(max_width=420)
+    with replacing(path) as draft:
+        draft.write_bytes(content.getvalue())

@@ -1,0 +1,239 @@
+"""One item's recommendation, with the evidence for it, on a terminal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from restock.arrays import Floats
+from restock.config.settings import Settings
+from restock.config.spelling import listing
+from restock.demand.periods import Calendar
+from restock.errors import ConfigError, RestockError
+from restock.report.arithmetic import work_through
+from restock.report.background import Background, calendar_of, read_background
+from restock.report.published import Published, line, read_results
+from restock.report.terminal import Screen
+from restock.report.wording import (
+    amount,
+    chance,
+    counted,
+    known,
+    long_date,
+    model_label,
+    money,
+    rough,
+    short_date,
+    status_label,
+    supplier_label,
+)
+from restock.store.queries import Run
+from restock.store.schema import alerts
+
+PAST_PERIODS = {"day": 14, "week": 8, "month": 6}
+FEWEST_AHEAD, MOST_AHEAD = 4, 14  # periods; between these, the forecast is shown to the end of the cover
+MOST_IN_FULL = 3  # locations
+BAR_WIDTH = 24
+COMPARED = {
+    "demand_mean": "Expected demand",
+    "cover_days": "Days of cover",
+    "lead_time_days": "Lead time in days",
+    "service_level": "Service level",
+    "order_up_to": "Stock level",
+    "on_hand": "On hand",
+    "reserved": "Reserved",
+    "on_order": "On order",
+    "min_order_quantity": "Minimum order",
+    "pack_size": "Pack size",
+    "order_quantity": "Order",
+}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the output database holds about one item, at some or all of its locations."""
+
+    run: Run
+    lines: pd.DataFrame
+    forecasts: pd.DataFrame
+    spells: pd.DataFrame
+    alerts: pd.DataFrame
+    previous_run: Run | None
+    previous_lines: pd.DataFrame
+
+
+def explain_item(screen: Screen, settings: Settings, item: str, location: str | None) -> None:
+    results = read_results(settings, lambda published: _gather(published, item, location))
+    evidence = results.require()
+    screen.say(
+        f"Run {evidence.run.run_id}, as of {long_date(evidence.run.as_of)}" + " (synthetic shop)" * results.synthetic
+    )
+    screen.caution(results.cautions)
+    lines = evidence.lines
+    if len(lines) > 1:
+        _show_locations(screen, lines)
+    if len(lines) > MOST_IN_FULL:
+        screen.say(f"Below is {lines.location_id[0]}, the most pressing; choose another with --location.")
+        lines = lines[:1]
+    calendar = calendar_of(evidence.run, evidence.forecasts, PAST_PERIODS[evidence.run.frequency])
+    try:
+        background = read_background(settings, lines, evidence.spells, calendar)
+    except RestockError as error:
+        background = None
+        screen.say(f"Recent sales are left out: {error}", "yellow")
+    for row in lines.itertuples():
+        forecast = _at(evidence.forecasts, row)
+        screen.heading(f"{_title(row)}{f' at {row.location_id}' if row.location_id else ''}: {status_label(row)}")
+        screen.say(row.reason)
+        for alert in _at(evidence.alerts, row).itertuples():
+            screen.say(f"Alert: {alert.message}", "yellow")
+        in_cover = (forecast.period_start < evidence.run.as_of + timedelta(row.cover_days)).sum()
+        _show_periods(screen, row.Index, forecast[: np.clip(in_cover, FEWEST_AHEAD, MOST_AHEAD)], background, calendar)
+        _show_sum(screen, row, evidence.run.as_of)
+        _show_changes(screen, row, evidence)
+    screen.caution(results.cautions)
+
+
+def _gather(published: Published, item: str, location: str | None) -> Evidence:
+    lines = published.recommendations(line.item_id == item)
+    if lines.empty:
+        item = _item_meant(published, item)
+        lines = published.recommendations(line.item_id == item)
+    if location is not None:
+        chosen = published.find([location], line.location_id)
+        if not lines.location_id.isin(chosen).any():
+            raise ConfigError(
+                f"--location: {item} is not kept at {location!r}; give one of {listing(lines.location_id)}"
+            )
+        lines = lines[lines.location_id.isin(chosen)].reset_index(drop=True)
+    previous = published.previous()
+    return Evidence(
+        published.run,
+        lines,
+        published.forecasts(lines[:MOST_IN_FULL]),
+        published.empty_spells(lines),
+        published.alerts(alerts.c.item_id == item),
+        previous_run=previous.run if previous else None,
+        previous_lines=previous.recommendations(line.item_id == item) if previous else lines[:0],
+    )
+
+
+def _item_meant(published: Published, text: str) -> str:
+    """The one item whose id or name is this text but for case. Items that only contain it are suggested."""
+    names = [sa.func.lower(column, type_=sa.String) for column in (line.item_id, line.item_name)]
+    wanted = sa.func.lower(text, type_=sa.String)
+    same = published.recommendations(sa.or_(*(name == wanted for name in names))).item_id.unique()
+    if len(same) == 1:
+        return str(same[0])
+    holds_text = (column.icontains(text, autoescape=True) for column in (line.item_id, line.item_name))
+    near = published.recommendations(sa.or_(*holds_text), limit=500).drop_duplicates("item_id")
+    titles = [_title(row) for row in near.itertuples()]
+    way_out = f"did you mean {listing(titles, 5)}?" if titles else "give an item_id as `restock orders` lists it"
+    raise ConfigError(f"there is no item {text!r} in run {published.run.run_id}; {way_out}")
+
+
+def _title(row: Any) -> str:
+    return f"{row.item_id} {row.item_name}".rstrip()
+
+
+def _at(table: pd.DataFrame, row: Any) -> pd.DataFrame:
+    return table[table.location_id == row.location_id]
+
+
+def _show_locations(screen: Screen, lines: pd.DataFrame) -> None:
+    screen.heading(f"{_title(lines.iloc[0])}, at {len(lines):,} locations")
+    rows = [
+        (row.location_id, status_label(row), rough(row.demand_mean), amount(row.on_hand), amount(row.on_order))
+        for row in lines.itertuples()
+    ]
+    screen.table(["Location", "Advice", "Demand", "On hand", "On order"], rows, texts=2)
+
+
+def _show_periods(
+    screen: Screen, row: int, forecast: pd.DataFrame, background: Background | None, calendar: Calendar
+) -> None:
+    sold: Floats = np.zeros(0) if background is None else background.sold[row]
+    scale = BAR_WIDTH / (max(sold.max(initial=0), forecast.p95.max()) or 1)
+    rows: list[tuple[str, ...]] = []
+    for period, units in enumerate(sold):
+        bar = "█" * round(units * scale)
+        rows.append((*_period(calendar, period, row, background), bar, amount(float(units), 2), "", "", ""))
+    for period, band in enumerate(forecast.itertuples(), start=calendar.now):
+        low, middle, high = (round(value * scale) for value in (band.p05, band.p50, band.p95))
+        bar = " " * max(low - 1, 0) + "░" * (middle - max(low, 1)) + "▓" + "░" * (high - max(middle, 1))
+        figures = (amount(value, 2) for value in (band.p05, band.p50, band.p95))
+        rows.append((*_period(calendar, period, row, background), bar, "", *figures))
+    screen.heading("Sales, then the forecast band")
+    screen.table([calendar.frequency.title(), "Note", "", "Sold", "5%", "Median", "95%"], rows, texts=3)
+    screen.say(f"Forecast by {model_label(forecast.model.iloc[0])}.")
+
+
+def _period(calendar: Calendar, period: int, row: int, background: Background | None) -> tuple[str, str]:
+    """A period's name, and what was special about it."""
+    day: date = calendar.starts[period].item()
+    name = f"{day:%b %Y}" if calendar.frequency == "month" else f"{day:%a} {short_date(day)}"
+    if background is None:
+        return name, ""
+    start, end = (calendar.edges[period : period + 2] - calendar.as_of).astype(int)
+    offers = background.promotions
+    notes = [
+        name or "promotion" for name in offers[(offers.row == row) & (offers.start < end) & (offers.end > start)].name
+    ]
+    is_out = period < calendar.now and background.out_of_stock[row, period]
+    return name, ", ".join(["out of stock"] * int(is_out) + sorted(set(notes)))
+
+
+def _show_sum(screen: Screen, row: Any, as_of: date) -> None:
+    steps = work_through(row, as_of)
+    screen.heading("The sum")
+    screen.table(
+        ["", ""], [(step.label, step.figure) for step in steps], texts=1, bold=[step.is_total for step in steps]
+    )
+    for sentence in _consequences(row):
+        screen.say(sentence)
+
+
+def _consequences(row: Any) -> Iterator[str]:
+    yield (
+        f"Those days run until the order after this one arrives. "
+        f"Nine times in ten, demand in them is {amount(row.demand_p05)} to {amount(row.demand_p95)}."
+    )
+    if row.order_quantity > 0:
+        supplier = f" from {supplier_label(row.supplier_id, row.supplier_name)}" if row.supplier_id else ""
+        cost = f", and costs {money(row.order_value)}" if known(row.order_value) else ""
+        yield (
+            f"Ordered{supplier} on {short_date(row.order_date)}, it arrives on {short_date(row.arrival_date)}, "
+            f"after {counted(row.lead_time_days, 'day')}{cost}."
+        )
+    if known(row.stockout_risk):
+        yield (
+            f"The chance of running out is {chance(row.risk_before_arrival)} before {short_date(row.arrival_date)}, "
+            f"which no order can change, and {chance(row.stockout_risk)} from then on."
+        )
+
+
+def _show_changes(screen: Screen, row: Any, evidence: Evidence) -> None:
+    run, earlier = evidence.previous_run, _at(evidence.previous_lines, row)
+    screen.heading("Since the previous run" + (f" (run {run.run_id}, as of {long_date(run.as_of)})" if run else ""))
+    if run is None:
+        screen.say("There is no earlier run.")
+    elif earlier.empty:
+        screen.say(
+            "It ordered none, and its other figures are no longer kept." if run.trimmed else "The series is new."
+        )
+    elif changes := list(_changes(earlier.iloc[0], row)):
+        screen.table(["", "Then", "Now"], changes, texts=1)
+    else:
+        screen.say("Nothing has changed.")
+
+
+def _changes(before: Any, now: Any) -> Iterator[tuple[str, str, str]]:
+    for column, label in COMPARED.items():
+        write = rough if column == "demand_mean" else amount
+        old, new = (write(getattr(version, column)) or "none" for version in (before, now))
+        if old != new:
+            yield label, old, new

@@ -1,0 +1,214 @@
+"""The buyer's order list, on screen and as a file."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from restock.config.settings import Settings
+from restock.report.published import Published, line, read_results
+from restock.report.spreadsheets import write_csv, write_excel
+from restock.report.terminal import Screen
+from restock.report.wording import (
+    Caution,
+    alert_text,
+    amount,
+    counted,
+    long_date,
+    money,
+    rough,
+    short_date,
+    supplier_label,
+)
+from restock.store.schema import alerts
+
+ABOUT_ORDERS = ("stock_unknown", "later_inventory", "unmatched_order", "unmatched_open_orders", "supplier_minimum")
+NO_INVENTORY = (
+    "Without an inventory, the run cannot say how much to order. These are the levels to keep: bring stock on hand and "
+    "on order up to “Stock up to”. For quantities, load your stock with `restock import inventory FILE`, or name "
+    "its table under inputs.inventory, and run again."
+)
+ORDER_COLUMNS = """
+    supplier_id item_id location_id name quantity packs order_value order_date due_date supplier_name pack_size
+    unit_cost on_hand on_order money_at_risk reason
+""".split()  # noqa: SIM905
+LEVEL_COLUMNS = """
+    supplier_id item_id location_id name order_up_to reorder_point safety_stock demand_mean cover_days service_level
+""".split()  # noqa: SIM905
+FILE_NAMES = {"item_name": "name", "order_quantity": "quantity", "arrival_date": "due_date"}
+
+
+@dataclass(frozen=True)
+class OrderList:
+    as_of: date
+    lines: pd.DataFrame  # by supplier, and within each with the most money at risk first
+    has_stock: bool  # without it, the lines are every series' stock levels
+    waiting: int  # lines for later order days that are left out
+    notes: list[str]
+    cautions: Sequence[Caution] = ()
+    synthetic: bool = False
+
+
+def read_orders(
+    settings: Settings, suppliers: Sequence[str] = (), locations: Sequence[str] = (), later_too: bool = False
+) -> OrderList:
+    results = read_results(settings, lambda published: _gather(published, suppliers, locations, later_too))
+    return replace(results.require(), cautions=results.cautions, synthetic=results.synthetic)
+
+
+def _gather(published: Published, suppliers: Sequence[str], locations: Sequence[str], later_too: bool) -> OrderList:
+    filters, about = [], [alerts.c.kind.in_(ABOUT_ORDERS)]
+    if suppliers:
+        filters.append(line.supplier_id.in_(published.find(suppliers, line.supplier_id, line.supplier_name)))
+    if locations:
+        chosen = published.find(locations, line.location_id)
+        filters.append(line.location_id.in_(chosen))
+        about.append(alerts.c.location_id.in_([*chosen, ""]))
+    has_stock = published.count(line.on_hand.is_not(None)) > 0
+    statuses = ["no_inventory"] if not has_stock else ["order", "wait"] if later_too else ["order"]
+    lines = _by_supplier(published.recommendations(line.status.in_(statuses), *filters))
+    return OrderList(
+        as_of=published.run.as_of,
+        lines=lines,
+        has_stock=has_stock,
+        waiting=0 if later_too else published.count(line.status == "wait", *filters),
+        notes=_notes(published.alerts(*about), lines),
+    )
+
+
+def _notes(found: pd.DataFrame, lines: pd.DataFrame) -> list[str]:
+    """A supplier's minimum matters only where that supplier is on the list."""
+    listed = set(map(supplier_label, lines.supplier_id, lines.supplier_name))
+    return [
+        alert_text(alert)
+        for alert in found.itertuples()
+        if alert.kind != "supplier_minimum" or any(name in alert.message for name in listed)
+    ]
+
+
+def _by_supplier(lines: pd.DataFrame) -> pd.DataFrame:
+    """Each supplier's lines for one order day form a `group`. The rows come in order of `rank`, and keep it there."""
+    packs = (lines.order_quantity / lines.pack_size).round(6)
+    day = lines.order_date.where(lines.order_quantity > 0, date.min)
+    groups = lines.groupby([day, "supplier_id"], sort=False)
+    lines = lines.assign(
+        packs=packs, day=day, risk=groups.money_at_risk.transform("sum"), group=groups.ngroup(), rank=range(len(lines))
+    )
+    return lines.sort_values(["day", "risk", "group", "rank"], ascending=[True, False, True, True])
+
+
+def write_orders(orders: OrderList, path: Path) -> None:
+    table = orders.lines.rename(columns=FILE_NAMES)[ORDER_COLUMNS if orders.has_stock else LEVEL_COLUMNS]
+    table = table.assign(as_of=orders.as_of)
+    # The file outlives the screen, and may be read by someone who never saw it.
+    warnings = [caution.title for caution in orders.cautions] + ["Synthetic data"] * orders.synthetic
+    if warnings:
+        table["warning"] = ". ".join(warnings)
+    if path.suffix.lower() == ".xlsx":
+        write_excel(table, path, "Orders" if orders.has_stock else "Stock levels")
+    else:
+        write_csv(table, path)
+
+
+def show_orders(screen: Screen, orders: OrderList, limit: int) -> None:
+    """Lists the `limit` lines with the most at risk; the totals always count them all."""
+    _show_top(screen, orders)
+    listed = orders.lines.group[orders.lines["rank"] < limit]
+    for _, lines in orders.lines[orders.lines.group.isin(listed)].groupby("group", sort=False):
+        shown = lines[lines["rank"] < limit]
+        screen.heading(_heading(lines, orders))
+        (_order_table if orders.has_stock else _level_table)(screen, shown)
+        if len(shown) < len(lines):
+            screen.say(f"and {len(lines) - len(shown):,} more", "dim")
+    screen.say()
+    _show_end(screen, orders)
+    if len(listed) < len(orders.lines):
+        screen.say(f"Only the first {limit:,} are listed; `restock orders --output orders.xlsx` writes them all.")
+    if len(listed):
+        screen.caution(orders.cautions)  # again, since the first has scrolled away
+
+
+def show_top_orders(screen: Screen, orders: OrderList, count: int) -> None:
+    _show_top(screen, orders)
+    screen.say(_summary(orders))
+    screen.heading(f"The {count} with the most money at risk")
+    _order_table(screen, orders.lines.nsmallest(count, "rank"))
+
+
+def show_written(screen: Screen, orders: OrderList, path: Path) -> None:
+    _show_top(screen, orders)
+    _show_end(screen, orders)
+    screen.say(f"Wrote {path}")
+    if path.suffix.lower() == ".csv" and orders.lines.item_id.str.fullmatch(r"0\d+|\d{12,}|\d+[eE]\d+").any():
+        screen.say("Excel changes ids that look like numbers when it opens a CSV file; for Excel, write an .xlsx file.")
+    if orders.has_stock and len(orders.lines):
+        screen.say("Once they are placed, and unless your own system records them:")
+        screen.say(f"  restock import open_orders {shlex.quote(str(path))} --add", whole=True)
+
+
+def _show_top(screen: Screen, orders: OrderList) -> None:
+    title = f"{'Orders' if orders.has_stock else 'Stock levels'} as of {long_date(orders.as_of)}"
+    screen.say(title + " (synthetic shop)" * orders.synthetic, "bold")
+    screen.caution(orders.cautions)
+    if not orders.has_stock:
+        screen.say(NO_INVENTORY)
+
+
+def _show_end(screen: Screen, orders: OrderList) -> None:
+    screen.say(_summary(orders), "bold")
+    for note in orders.notes:
+        screen.say(f"Note: {note}", "yellow")
+
+
+def _summary(orders: OrderList) -> str:
+    if not orders.has_stock:
+        return f"Stock levels for {counted(len(orders.lines), 'series')}."
+    later = f" {counted(orders.waiting, 'more line')} for later order days: see --all." if orders.waiting else ""
+    if orders.lines.empty:
+        return f"Nothing to order.{later}"
+    named = orders.lines.supplier_id[orders.lines.supplier_id != ""].nunique()
+    return f"In all: {_total(orders.lines)}" + (f", from {counted(named, 'supplier')}." if named else ".") + later
+
+
+def _total(lines: pd.DataFrame) -> str:
+    uncosted = lines.order_value.isna().sum()
+    text = counted(len(lines), "line")
+    if uncosted < len(lines):
+        text += f", value {money(lines.order_value.sum())}" + (f" ({uncosted:,} without a cost)" if uncosted else "")
+    return text
+
+
+def _heading(lines: pd.DataFrame, orders: OrderList) -> str:
+    first = lines.iloc[0]
+    supplier = supplier_label(first.supplier_id, first.supplier_name)
+    supplier += f" ({first.supplier_id})" if first.supplier_name else ""
+    if not orders.has_stock:
+        return f"{supplier}: {counted(len(lines), 'series')}"
+    when = "" if first.order_date == orders.as_of else f", to order on {long_date(first.order_date)}"
+    return f"{supplier}{when}: {_total(lines)}"
+
+
+def _order_table(screen: Screen, lines: pd.DataFrame) -> None:
+    rows = [
+        (
+            *(row.item_id, row.item_name, row.location_id, amount(row.order_quantity)),
+            f"{amount(row.packs)}×{amount(row.pack_size)}" if row.pack_size > 0 and row.pack_size != 1 else "",
+            *(money(row.order_value), short_date(row.arrival_date), money(row.money_at_risk)),
+        )
+        for row in lines.itertuples()
+    ]
+    screen.table(["Item", "Name", "Location", "Order", "Packs", "Value", "Arrives", "At risk"], rows, texts=3)
+
+
+def _level_table(screen: Screen, lines: pd.DataFrame) -> None:
+    rows = [
+        (
+            *(row.item_id, row.item_name, row.location_id, amount(row.order_up_to), amount(row.reorder_point)),
+            *(rough(row.demand_mean), amount(row.cover_days)),
+        )
+        for row in lines.itertuples()
+    ]
+    screen.table(["Item", "Name", "Location", "Stock up to", "Reorder at", "Demand", "In days"], rows, texts=3)

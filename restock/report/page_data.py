@@ -1,0 +1,118 @@
+"""The series that the page carries as JSON, within a bounded size. Dates are days from the as-of date."""
+
+import json
+from collections.abc import Iterable, Iterator
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from restock.arrays import QUANTILE_COLUMNS, Floats
+from restock.demand.periods import Calendar
+from restock.demand.series import locate
+from restock.report.arithmetic import work_through
+from restock.report.background import Background, expected_deliveries
+from restock.report.wording import model_label, supplier_label
+
+LIST_BYTES, DETAIL_BYTES = 5_500_000, 3_500_000
+LONGEST_NAME = 120
+# Columns of the recommendations, with the decimals that the page needs.
+FIGURES = {
+    "rank": 0,
+    "order_quantity": 3,
+    "pack_size": 6,
+    "order_value": 6,
+    "money_at_risk": 2,
+    "on_hand": 3,
+    "on_order": 3,
+    "days_of_stock": 1,
+    "risk_before_arrival": 4,
+    "stockout_risk": 4,
+    "order_up_to": 3,
+    "reorder_point": 3,
+    "demand_mean": 2,
+    "cover_days": 0,
+}
+
+
+def to_json(value: Any) -> str:
+    """Safe inside a script element, which nothing can end without a less-than sign."""
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, allow_nan=False).replace("<", "\\u003c")
+
+
+def list_rows(lines: pd.DataFrame, as_of: date) -> tuple[list[str], list[str]]:
+    """The names of the columns, and as many of the first rows as fit."""
+    columns = {
+        "item": lines.item_id.tolist(),
+        "location": lines.location_id.tolist(),
+        "name": lines.item_name.str[:LONGEST_NAME].tolist(),
+        "supplier": lines.supplier_id.tolist(),
+        "status": lines.status.tolist(),
+        "order_day": [(day - as_of).days for day in lines.order_date],
+        "arrival_day": [(day - as_of).days for day in lines.arrival_date],
+        **{name: _figures(lines[name].to_numpy(), decimals) for name, decimals in FIGURES.items()},
+    }
+    return list(columns), _within(LIST_BYTES, zip(*columns.values(), strict=True))
+
+
+def supplier_names(lines: pd.DataFrame) -> list[tuple[str, str]]:
+    names = lines.groupby("supplier_id").supplier_name.max().str[:LONGEST_NAME]
+    return [(supplier, supplier_label(supplier, name)) for supplier, name in names.items()]
+
+
+def detail_rows(
+    lines: pd.DataFrame, forecasts: pd.DataFrame, background: Background | None, calendar: Calendar
+) -> list[str]:
+    """What the charts and the sum of each series need, for as many of the first as fit."""
+    return _within(DETAIL_BYTES, _details(lines, forecasts, background, calendar))
+
+
+def _details(
+    lines: pd.DataFrame, forecasts: pd.DataFrame, background: Background | None, calendar: Calendar
+) -> Iterator[dict[str, Any]]:
+    as_of = calendar.as_of.astype(date)
+    forecasts = forecasts.assign(row=locate(lines, forecasts)).query("row >= 0").sort_values(["row", "horizon"])
+    bands = forecasts[[*QUANTILE_COLUMNS, "mean"]].to_numpy().reshape(len(lines), -1, 4)
+    models = forecasts.model[forecasts.horizon == 1].tolist()
+    deliveries = _by_row(expected_deliveries(lines, background.open_orders if background else None, as_of))
+    promotions = _by_row(background.promotions) if background else {}
+    for row, line in enumerate(lines.itertuples()):
+        detail = {
+            "reason": line.reason,
+            "model": model_label(models[row]),
+            "sum": [(step.label, step.figure, int(step.is_total)) for step in work_through(line, as_of)],
+            "forecast": [_figures(values, 2) for values in bands[row].T],
+            "reserved": np.nan_to_num(line.reserved),
+            "backordered": int(line.shortage == "backordered"),
+            "deliveries": deliveries.get(row, []),
+            "promotions": promotions.get(row, []),
+        }
+        if background:
+            detail |= {
+                "sold": _figures(background.sold[row], 2),
+                "out": np.flatnonzero(background.out_of_stock[row]).tolist(),
+            }
+        yield detail
+
+
+def _by_row(table: pd.DataFrame) -> dict[int, list[list[Any]]]:
+    grouped: dict[int, list[list[Any]]] = {}
+    for row, *values in table.itertuples(index=False):
+        grouped.setdefault(row, []).append(values)
+    return grouped
+
+
+def _figures(values: Floats, decimals: int) -> list[float | None]:
+    """Whole numbers lose their decimal point, which is a third of the page."""
+    rounded = values.astype(float).round(decimals).tolist()
+    return [int(value) if value.is_integer() else None if value != value else value for value in rounded]
+
+
+def _within(budget: int, values: Iterable[Any]) -> list[str]:
+    kept = []
+    for text in map(to_json, values):
+        if (budget := budget - len(text.encode()) - 1) < 0:
+            break
+        kept.append(text)
+    return kept
