@@ -26,12 +26,8 @@ MYSQL_TRANSIENT = {1040, 1053, 1213, 1927, 2002, 2003, 2006, 2013}
 POSTGRESQL_TRANSIENT = ("08", "40001", "40P01", "53300", "57P")
 # One snapshot for all tables, so that a delivery booked in mid-read is not missed by both stock and open orders.
 READ_ONLY_SESSION = {
-    "postgresql": [
-        "SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
-        "SET DateStyle = ISO",
-        "SET client_encoding = UTF8",
-    ],
-    "mysql": ["SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY", "SET time_zone = '+00:00'"],
+    "postgresql": ["SET DateStyle = ISO", "SET client_encoding = UTF8"],
+    "mysql": ["SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"],
     "sqlite": ["PRAGMA query_only = ON"],
 }
 
@@ -56,6 +52,9 @@ def connect(url: str, *, read_only: bool = False) -> sa.Engine:
     engine = _create_engine(address, backend, options)
     if read_only:
         sa.event.listen(engine, "connect", lambda driver, _: _execute(driver, READ_ONLY_SESSION.get(backend, [])))
+    if read_only and backend == "postgresql":
+        # By transaction, not by session: behind a pooler, the session goes on to serve the shop itself.
+        engine.update_execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
     return engine
 
 

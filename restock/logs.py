@@ -5,6 +5,7 @@ import logging
 import sys
 from datetime import UTC, datetime
 
+from restock.config.urls import redact
 from restock.errors import RestockError
 
 
@@ -24,19 +25,13 @@ def logs_are_json() -> bool:
 def cause_of(error: BaseException) -> str:
     """Why something failed, fit for a log, a table or a webhook."""
     if isinstance(error, RestockError):
-        return _redact(str(error))
+        return redact(str(error))
     if isinstance(error, KeyboardInterrupt):
         return f"stopped by {str(error) or 'Ctrl-C'}"
     if isinstance(error, MemoryError):
         return "out of memory; give the run more, or lower compute.workers"
-    first_line = _redact(str(error)).strip().partition("\n")[0]
+    first_line = redact(str(error)).strip().partition("\n")[0]
     return f"unexpected {type(error).__name__}: {first_line[:500]}"
-
-
-def _redact(text: str) -> str:
-    from restock.database import redact  # here, so that --help need not load SQLAlchemy
-
-    return redact(text)
 
 
 class _Lines(logging.Handler):
@@ -53,8 +48,8 @@ class _Lines(logging.Handler):
 
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        level, message = record.levelname.lower(), _redact(record.getMessage())
-        trace = _redact(logging.Formatter().formatException(record.exc_info)) if record.exc_info else ""
+        level, message = record.levelname.lower(), redact(record.getMessage())
+        trace = redact(logging.Formatter().formatException(record.exc_info)) if record.exc_info else ""
         if self.as_json:
             line = {"time": time, "level": level, "logger": record.name, "message": message}
             return json.dumps(line | getattr(record, "figures", {}) | ({"traceback": trace} if trace else {}))

@@ -14,11 +14,11 @@ from restock.config.settings import ComputeSettings, Settings
 from restock.demand.building import build_history
 from restock.demand.history import History
 from restock.demand.series import KEYS
-from restock.forecast.forecaster import FAILED, ChunkOutlook, Forecaster, train
-from restock.forecast.holdout import Holdout, hold_out
-from restock.forecast.shop import series_a_chunk
 from restock.grids import slices
 from restock.inputs.tables import Inputs
+from restock.models.forecaster import FAILED, ChunkOutlook, Forecaster, train
+from restock.models.holdout import Holdout, hold_out
+from restock.models.shop import series_a_chunk
 from restock.parallel import map_in_order, worker_count
 from restock.policy.recommend import recommend
 from restock.policy.terms import Terms, resolve_terms

@@ -1,5 +1,7 @@
 """The `restock` command. Each subcommand is a module here, and imports what is heavy only when it runs."""
 
+import atexit
+import gc
 import logging
 from importlib import import_module
 from typing import Any
@@ -36,6 +38,9 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Importing creates many objects and little garbage; searching them, then and at exit, slows every command.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         configure_logging("text")
         try:
             return super().invoke(ctx)

@@ -75,8 +75,8 @@ def command(settings: "Settings", table: str, file: Path, pairs: tuple[str, ...]
 
     export = read_export(table, file, FileOptions(columns, **options), settings)
     notes = export.notes + save(export, settings, **saving)
-    if len(export.days):
-        notes += advise_on_age(export.days, settings)
+    if table == "sales":
+        notes += advise_on_age(export.rows, settings)
     screen = Screen()
     for note in notes:
         screen.say(note)

@@ -20,6 +20,7 @@ from restock.limits import MAX_CONFIG_BYTES
 
 Key = tuple[str, ...]
 
+MOST_KEYS = 50  # in one section: past the known keys, so that there is a fault to report by then
 URL_KEYS = {"database", "output_database"}
 SECRET_KEYS = URL_KEYS | {"webhook_url"}
 REQUIRED = {
@@ -119,7 +120,7 @@ class _ConfigFile:
 
     def section(self, node: yaml.MappingNode, parent: Key) -> dict[str, Any]:
         values = {}
-        for name_node, value_node in node.value:
+        for name_node, value_node in node.value[:MOST_KEYS]:
             # What does not look like a key may be a mistyped line with a password in it.
             name = name_node.value if re.fullmatch(r"[\w .-]{1,60}", str(name_node.value)) else "<this line>"
             key, earlier = (*parent, name), self.lines.get((*parent, name))

@@ -94,7 +94,7 @@ class Converter:
 
     def _parse(self, distinct: pd.Series, column: Column) -> tuple[np.ndarray, Flags]:
         texts = as_text(distinct).str.strip()
-        is_blank = texts.str.lower().str.replace(r" 00:00:00z?$", "", regex=True).isin(NO_VALUE).to_numpy()
+        is_blank = texts.str.lower().str.replace(r" 00:00:00$", "", regex=True).isin(NO_VALUE).to_numpy()
         given = texts[~is_blank]
         if column.kind == "number":
             # A spreadsheet's column may mix true numbers with text, and only the text has a decimal mark.

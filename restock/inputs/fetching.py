@@ -48,7 +48,9 @@ def _selected(relation: Relation, name: str, dialect: str) -> sa.ColumnElement[A
     """The column in a form that reads alike whichever way it is fetched."""
     column, type_code = relation.column(name), relation.type_codes[relation.columns[name]]
     if dialect == "mysql" and type_code == MYSQL_TIMESTAMP:
-        return sa.func.concat(column, "Z")  # an instant, which the session shows in UTC
+        # An instant, which would otherwise come in the session's zone and without an offset.
+        seconds = sa.func.nullif(sa.func.floor(sa.func.unix_timestamp(column)), 0)
+        return sa.func.concat(sa.func.timestampadd(sa.text("SECOND"), seconds, "1970-01-01 00:00:00"), "Z")
     if dialect == "mysql" and type_code not in MYSQL_FRACTIONS:
         return sa.func.concat(column)  # unlike a cast, this keeps binary ids whole
     if dialect == "postgresql" and type_code == POSTGRESQL_PADDED:

@@ -14,6 +14,7 @@ from restock.inputs.schema import TABLES
 from restock.inputs.tables import Inputs
 
 KEYS = ["item_id", "location_id"]
+COPIES_PAST_CHANCE = 3  # series whose rows all hold the same figure, when no series' rows differ
 STOCK_TABLES = ("inventory", "open_orders")
 
 
@@ -25,7 +26,9 @@ def tidy(name: str, rows: pd.DataFrame, as_of: date | None) -> pd.DataFrame:
     elif name in ("items", "suppliers"):
         rows = _merge_repeats(name, rows)
     elif name == "inventory":
-        rows = _add_up_stock(_latest_reading(rows, as_of))
+        rows = _latest_reading(rows, as_of)
+        _refuse_copies(rows)
+        rows = _add_up_stock(rows)
     elif name in ("promotions", "overrides"):
         _check_order(name, rows, "start_date", "end_date")
     if name == "overrides":
@@ -37,7 +40,9 @@ def assemble(tables: Mapping[str, pd.DataFrame], converters: list[Converter]) ->
     """The tidied tables as one whole, with an empty one for each that the shop may do without."""
     whole = {name: empty(name) for name in TABLES if name not in tables and name not in STOCK_TABLES} | dict(tables)
     _align_locations(whole)
-    _refuse_misspelt_orders(whole)
+    for name in STOCK_TABLES:
+        if name in whole:
+            _refuse_misspelt_ids(name, whole)
     alerts = [
         Alert("warning", "skipped_rows", f"{converter.table}: left out {count:,} rows with a blank {column}")
         for converter in converters
@@ -118,6 +123,18 @@ def _reread(stock: pd.DataFrame) -> pd.Series:
     return stock.duplicated(KEYS) & ~stock.duplicated([*KEYS, "moment"])
 
 
+def _refuse_copies(stock: pd.DataFrame) -> None:
+    """Bins are added up, but not figures that a second load or a join has merely repeated."""
+    repeats = stock[stock.duplicated(KEYS, keep=False)]
+    for column, at_least in [("on_hand", COPIES_PAST_CHANCE), ("on_order", 1), ("reserved", COPIES_PAST_CHANCE)]:
+        figures = repeats.groupby(KEYS, as_index=False)[column].agg(["min", "max", "count", "size"]).query("max > 0")
+        if len(figures) >= at_least and figures.eval("min == max and count == size").all():
+            raise InputError(
+                f"inventory: {label(figures.iloc[0])} has {column} {figures['max'].iloc[0]:g} on each of several rows, "
+                "which may be one figure repeated; give one row for each item and location"
+            )
+
+
 def _add_up_stock(stock: pd.DataFrame) -> pd.DataFrame:
     """Several rows of one reading are bins or batches."""
     if not stock.duplicated(KEYS).any():
@@ -142,27 +159,34 @@ def _align_locations(tables: dict[str, pd.DataFrame]) -> None:
                 )
             pooled = rows.assign(location_id=pd.Series("", rows.index, "category" if TABLES[name].large else "str"))
             tables[name] = _add_up_stock(pooled) if name == "inventory" else tidy(name, pooled, None)
-        elif name in STOCK_TABLES and "" not in places and (rows.location_id == "").any():
+        elif name in STOCK_TABLES and _lacks_locations(rows, named, places):
             if len(places.union(named)) > 1:
                 raise InputError(
                     f"{name}: {rows.item_id[rows.location_id == ''].iloc[0]} has no location_id, but sales are kept by "
-                    f"location ({listing(places, 4)}); give each row its location, or, to plan all locations as one, "
+                    f"location ({listing(filter(None, places), 4)}); give each row its location, or, to plan all locations as one, "
                     "set inputs.sales.columns.location_id to none"
                 )
             placed = rows.assign(location_id=places[0])
             tables[name] = _add_up_stock(placed) if name == "inventory" else placed
 
 
-def _refuse_misspelt_orders(tables: dict[str, pd.DataFrame]) -> None:
-    if (orders := tables.get("open_orders")) is None or orders.empty:
-        return
+def _lacks_locations(rows: pd.DataFrame, named: pd.Index, places: pd.Index) -> bool:
+    """Where some sales have no location, a blank one is a place like any other, but not the only place."""
+    return any(places) and (rows.location_id == "").any() and not ("" in places and len(named))
+
+
+def _refuse_misspelt_ids(name: str, tables: dict[str, pd.DataFrame]) -> None:
+    """Stock or an order under `42`, where sales has `0042`, would count for nothing."""
     for key in KEYS:
-        lists = [used(tables[name][key]) for name in ("sales", "items", "inventory") if name in tables]
-        known = lists[0].append(lists[1:])
-        strays = used(orders[key]).difference(known)
-        if len(misspelt := strays[lookalike(strays).isin(lookalike(known))]):
-            meant = known[lookalike(known) == lookalike(misspelt)[0]][0]
+        lists = [
+            used(tables[other][key]) for other in ("sales", "items", "inventory") if other in tables.keys() - {name}
+        ]
+        own, known = used(tables[name][key]), lists[0].append(lists[1:])
+        strays = own[~own.isin(known)]
+        wanting = known[~known.isin(own)] if name == "inventory" else known
+        if len(misspelt := strays[lookalike(strays).isin(lookalike(wanting))]):
+            meant = wanting[lookalike(wanting) == lookalike(misspelt)[0]][0]
             raise InputError(
-                f"open_orders: {key} {misspelt[0]!r} is in no other table, but {meant!r} is; "
+                f"{name}: {key} {misspelt[0]!r} is in no other table, but {meant!r} is; "
                 "spell them alike, or these goods would be ordered again"
             )

@@ -83,7 +83,7 @@ TABLES = {
         {
             "item_id": ITEM,
             "location_id": LOCATION,
-            "name": Column("text", "item name, product name, lineitem name, title, description"),
+            "name": Column("text", "item name, product name, lineitem name, title, description, product, item"),
             "category": Column("text", "category name, product category, product type, category id, department"),
             "supplier_id": SUPPLIER,
             "unit_cost": _amount("cost, cost price, cost per item, cost per unit, purchase price, standard cost"),

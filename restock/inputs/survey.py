@@ -62,14 +62,19 @@ def survey(settings: Settings, as_of: date) -> Survey:
     return found
 
 
-def advise_on_age(days: Days, settings: Settings) -> list[str]:
-    """Where the sorted days of sales end well before today, the as-of date that they call for."""
-    days = days.astype("datetime64[D]")
+def advise_on_age(sales: pd.DataFrame, settings: Settings) -> list[str]:
+    """Where the sales end well before today, the as-of date that they call for."""
+    if not len(days := _days(sales)):
+        return []
     last, grain = days[-1].item(), _grain(days)
     if (settings.today() - last).days <= 2 * DAYS_A_PERIOD[grain] + 2:
         return []
     after = Calendar.around(last, grain, settings.forecast.week_start, 0, 1).edges[-1]
     return [f"The sales end on {last}. To plan from there instead of from today: restock run --as-of {after}"]
+
+
+def _days(sales: pd.DataFrame) -> Days:
+    return np.sort(as_days(sales.date[sales.quantity > 0].drop_duplicates()))
 
 
 def _grain(days: Days) -> Frequency:
@@ -79,8 +84,9 @@ def _grain(days: Days) -> Frequency:
 def _describe_tables(reading: Reading, found: Survey) -> None:
     for name, relation in reading.relations.items():
         if name in reading.tables:
-            rows = f"{len(reading.tables[name]):,} rows"
-            found.facts.append((name, f"{rows} from {relation.label} ({', '.join(relation.columns)})"))
+            rows = reading.tables[name]
+            filled = [column for column in relation.columns if _has_values(rows[column])]
+            found.facts.append((name, f"{len(rows):,} rows from {relation.label} ({listing(filled)})"))
         guesses = match_columns(name, list(relation.type_codes), relation.columns | relation.left_out, guess=True)
         found.doubts += [
             f"{name}: the column {theirs} is not read; if it is {ours}, map it under inputs.{name}.columns"
@@ -91,6 +97,10 @@ def _describe_tables(reading: Reading, found: Survey) -> None:
         found.facts.append(("not read", listing(absent)))
 
 
+def _has_values(column: pd.Series) -> bool:
+    return bool(column.any() if column.dtype == bool else (column.notna() & ~column.isin([""])).any())
+
+
 def _survey_inputs(reading: Reading, settings: Settings, as_of: date, found: Survey) -> None:
     # What could not be read is already a fault; its absence must not be reported as another.
     is_stock_known = {"inventory", "open_orders"} & reading.relations.keys() <= reading.tables.keys()
@@ -99,7 +109,7 @@ def _survey_inputs(reading: Reading, settings: Settings, as_of: date, found: Sur
         inputs = assemble(reading.tables, reading.converters)
     series, alerts = list_series(inputs), list(inputs.alerts)
     selling = np.zeros(len(series), bool)
-    if len(inputs.sales):
+    if (inputs.sales.quantity > 0).any():
         _describe_sales(inputs.sales, series, settings, found)
     with found.noting_faults():
         history = build_history(inputs, settings.forecast, as_of)
@@ -123,7 +133,7 @@ def _survey_inputs(reading: Reading, settings: Settings, as_of: date, found: Sur
 
 
 def _describe_sales(sales: pd.DataFrame, series: pd.DataFrame, settings: Settings, found: Survey) -> None:
-    days = np.sort(as_days(sales.date.drop_duplicates()))
+    days = _days(sales)
     places = used(series.location_id).drop("", errors="ignore")
     at = f" at {len(places):,} locations" if len(places) else ""
     steps = np.diff(days).astype(int)
@@ -175,6 +185,11 @@ def _unmatched_ids(inputs: Inputs) -> Iterator[str]:
                 hint = f"; other tables have {listing(map(repr, alike), 3)}" if len(alike) else ""
                 examples = listing(map(repr, strays), 3)
                 yield f"{name}: {len(strays):,} of its {key}s match in no other table ({examples}){hint}"
+    places = used(inputs.sales.location_id)
+    if len(alike := places[lookalike(places).duplicated(keep=False)]):
+        yield f"sales: the locations {listing(map(repr, alike), 4)} look alike, but count as different places"
+    if "" in places and len(places) > 1:
+        yield f"sales: {(inputs.sales.location_id == '').sum():,} rows have a blank location_id, and count as one more place"
     if len(unknown := used(inputs.items.replaces).drop("", errors="ignore").difference(used(inputs.sales.item_id))):
         yield f"items: replaces names {listing(unknown, 3)}, which never sold, so there is no history to inherit"
 

@@ -10,6 +10,12 @@ from restock.monitor.scores import pinball_loss, split_ties
 
 COLUMNS = ["kind", "segment", "horizon", "metric", "quantile", "value", "observations"]
 SPANS_ALL = None  # as a quantile
+FORMS = {
+    "skill": "skill {:+.1%}",
+    "bias": "bias {:+.1%}",
+    "within_band": "{:.1%} within the 5-95 band",
+    "coverage": "{:.1%} allowing for ties",
+}
 
 Scores = dict[tuple[str, float | None], Floats]
 
@@ -79,7 +85,6 @@ def headline(metrics: pd.DataFrame) -> list[str]:
             f"{name} {figures['pinball_loss', level]:.4g} (baseline {figures['baseline_pinball_loss', level]:.4g})"
             for name, level in zip(QUANTILE_COLUMNS, QUANTILES, strict=True)
         )
-        forms = {"coverage": "5-95 coverage {:.1%}", "skill": "skill {:+.1%}", "bias": "bias {:+.1%}"}
-        shares = (form.format(figures[name, SPANS_ALL]) for name, form in forms.items() if (name, SPANS_ALL) in figures)
+        shares = (form.format(figures[name, SPANS_ALL]) for name, form in FORMS.items() if (name, SPANS_ALL) in figures)
         lines.append(f"{kind.capitalize()} pinball loss: {', '.join(losses)}; {', '.join(shares)}")
     return lines

@@ -72,7 +72,7 @@ def _figures(summary: "RunSummary") -> list[Metric]:
         GaugeMetricFamily("restock_as_of_timestamp_seconds", "The current run's date, as midnight UTC.", as_of),
         GaugeMetricFamily("restock_run_duration_seconds", "How long the current run took.", summary.seconds),
         GaugeMetricFamily("restock_series", "Series in the current run.", summary.series),
-        GaugeMetricFamily("restock_orders", "Order lines to place on the current run's date.", summary.orders),
+        GaugeMetricFamily("restock_orders", "Order lines to place on the current run's date.", summary.orders or 0),
         GaugeMetricFamily("restock_order_value", "Their value, where costs are known.", summary.order_value or 0),
         alerts,
         *scores.values(),

@@ -21,7 +21,7 @@ class Findings:
     metrics: pd.DataFrame
     alerts: list[Alert]  # the most pressing first
     tracked: pd.DataFrame  # the forecasts that later runs will score
-    orders: int  # to place today
+    orders: int | None  # lines to place today; None without an inventory
     order_value: float | None  # None where no cost is known
 
 
@@ -32,11 +32,13 @@ class Review:
         self._alerts = list(plan.alerts)
         self._tracked: list[pd.DataFrame] = []
         self._orders: list[pd.DataFrame] = []
+        self._knows_stock = False
 
     def add(self, batch: Batch) -> None:
         frequency, advice = self.history.calendar.frequency, batch.recommendations
         self._alerts += batch.alerts + stock_alerts(advice, self.history.demand[batch.rows], frequency)
         self._tracked.append(tracked_rows(batch.forecasts, self._is_tracked[batch.rows], frequency))
+        self._knows_stock |= advice.order_quantity.notna().any()
         self._orders.append(advice[advice.order_quantity > 0].drop(columns="reason"))
 
     def findings(self, issued: pd.DataFrame, suppliers: pd.DataFrame) -> Findings:
@@ -51,4 +53,5 @@ class Review:
         alerts = self._alerts + drift_alerts(outcomes["live"], history.calendar) + supplier_alerts(orders, suppliers)
         values = orders.order_value[orders.status == "order"]
         total = float(values.sum()) if values.notna().any() else None
-        return Findings(metrics, rank_alerts(alerts), pd.concat(self._tracked), len(values), total)
+        lines = len(values) if self._knows_stock else None
+        return Findings(metrics, rank_alerts(alerts), pd.concat(self._tracked), lines, total)

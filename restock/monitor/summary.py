@@ -18,7 +18,7 @@ class RunSummary:
     run_id: int | None  # None for a dry run
     as_of: date
     series: int
-    orders: int  # to place today
+    orders: int | None  # lines to place today; None without an inventory
     order_value: float | None  # None where no cost is known
     metrics: pd.DataFrame  # the rows of `restock_metrics`
     alerts: list[Alert]  # the most pressing first

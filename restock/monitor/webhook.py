@@ -18,7 +18,7 @@ RETRY_PAUSES = (1.0, 4.0)
 class _NoRedirects(HTTPRedirectHandler):
     """Following one would turn the POST into a GET, and lose the message without a word."""
 
-    def redirect_request(self, *_: Any) -> None:  # type: ignore[override]
+    def redirect_request(self, *_: Any) -> None:
         return None
 
 

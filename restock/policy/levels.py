@@ -3,7 +3,7 @@
 import numpy as np
 
 from restock.arrays import QUANTILES, Floats, Ints
-from restock.forecast.outlook import Distribution
+from restock.models.outlook import Distribution
 from restock.policy.paths import Sampler, to_precision
 from restock.policy.quantities import exact
 from restock.policy.terms import Terms

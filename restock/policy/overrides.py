@@ -8,9 +8,9 @@ import pandas as pd
 
 from restock.arrays import Flags, Floats, Ints
 from restock.demand.series import spread
-from restock.forecast.outlook import Distribution, Outlook
 from restock.grids import ratio, running_total
 from restock.limits import MAX_DAYS_AHEAD
+from restock.models.outlook import Distribution, Outlook
 
 FOR_EVER = 10 * MAX_DAYS_AHEAD
 VALUES = ["demand_factor", "min_stock", "max_stock", "reason"]

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from restock.arrays import Flags, Floats, Ints
-from restock.forecast.outlook import Distribution, Outlook
+from restock.models.outlook import Distribution, Outlook
 
 COUNTS = np.array([512, 1024, 4096])
 HIGHEST_LEVELS = np.array([0.975, 0.99])  # that the first two counts serve: each leaves ten paths above the level

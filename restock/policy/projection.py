@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from restock.arrays import Floats, Ints
-from restock.forecast.outlook import Distribution
 from restock.grids import ratio
+from restock.models.outlook import Distribution
 from restock.policy.paths import Sampler
 from restock.policy.quantities import FINEST
 from restock.policy.terms import Terms

@@ -47,7 +47,7 @@ def _lines(
     if open_orders is not None:
         listed = open_orders[open_orders.quantity > 0]
         rows = locate(series, listed)
-        alerts = _check_unmatched(series, listed[rows < 0])
+        alerts = _unmatched_alerts(listed[rows < 0])
         days = (listed.due_date - pd.Timestamp(as_of)).dt.days.astype(float)
         parts.append(pd.DataFrame({"row": rows, "day": days, "quantity": listed.quantity})[rows >= 0])
         unlisted = exact(unlisted - np.bincount(parts[0].row, parts[0].quantity, len(series)))
@@ -56,21 +56,11 @@ def _lines(
     return pd.concat(parts).sort_values(["row", "day", "quantity"], ignore_index=True), alerts
 
 
-def _check_unmatched(series: pd.DataFrame, lines: pd.DataFrame) -> list[Alert]:
+def _unmatched_alerts(lines: pd.DataFrame) -> list[Alert]:
     if lines.empty:
         return []
-    lines = lines.sort_values(["item_id", "location_id"])
-    misplaced = lines[lines.item_id.isin(series.item_id) & ~lines.location_id.isin(series.location_id)]
-    unplaced = misplaced[(misplaced.location_id == "") | (series.location_id == "").all()]
-    if len(unplaced):
-        line = unplaced.iloc[0]
-        raise InputError(
-            f"open_orders: location_id is {repr(line.location_id) if line.location_id else 'blank'} for "
-            f"{line.item_id}, which is stocked at no such location, so it would be ordered again; "
-            "give location_id as in sales and inventory"
-        )
     message = (
-        f"{len(lines):,} open orders, such as one for {lines.item_id.iloc[0]}, are for an item and location that no "
+        f"{len(lines):,} open orders, such as one for {lines.item_id.min()}, are for an item and location that no "
         "other table has; if an id is misspelt, those goods will be ordered again"
     )
     return [Alert("warning", "unmatched_order", message, weight=lines.quantity.sum())]

@@ -7,8 +7,8 @@ import pandas as pd
 
 from restock.alerts import Alert
 from restock.arrays import Ints
-from restock.forecast.outlook import Outlook
 from restock.grids import ratio, slices
+from restock.models.outlook import Outlook
 from restock.policy.costs import service_levels
 from restock.policy.levels import stock_levels
 from restock.policy.overrides import OverriddenOutlook
@@ -28,6 +28,7 @@ COLUMNS = """
     objective service_level lead_time_days cover_days unit_cost pack_size demand_p05 demand_p50 demand_p95 demand_mean
     safety_stock reorder_point order_up_to on_hand reserved on_order stock_at_arrival need days_of_stock stockout_risk
     risk_before_arrival expected_shortage money_at_risk supplier_name shortage min_order_quantity on_order_in_cover
+    for_demand
 """.split()  # noqa: SIM905
 NEED_STOCK = """
     for_demand need at_minimum in_packs cap capped_by_shelf_life order_quantity stock_at_arrival stockout_risk

@@ -1,5 +1,8 @@
 """From a need to a quantity that can be ordered: minimums and packs round it up, and caps round it down."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 from restock.arrays import Floats, Ints
@@ -12,26 +15,42 @@ from restock.policy.terms import Terms
 FINEST_ORDER = 0.001  # for goods sold by weight, without a pack
 
 
+@dataclass(frozen=True)
+class Lots:
+    """The quantities in which each series can be bought."""
+
+    unit: Floats
+    pack: Floats
+    minimum: Floats
+
+    @classmethod
+    def of(cls, terms: Terms, decimals: Ints) -> Self:
+        pack = terms["pack_size"]
+        unit = np.where((decimals == 0) & ~(pack % 1 > 0), 1, FINEST_ORDER)
+        return cls(unit, np.where(pack > 0, pack, unit), exact(np.nan_to_num(terms["min_order_quantity"])))
+
+    def at_minimum(self, need: Floats) -> Floats:
+        return np.where(need > 0, np.maximum(need, self.minimum), 0)
+
+    def in_packs(self, quantity: Floats) -> Floats:
+        return round_up(quantity, self.pack)
+
+
 def size_orders(sampler: Sampler, terms: Terms, rows: Ints, projection: Projection) -> dict[str, np.ndarray]:
     """The quantity after each step. `terms` and `projection` are those of the sampler's `rows`."""
-    has_pack = terms["pack_size"] > 0
-    is_whole = (sampler.decimals[rows] == 0) & ~(terms["pack_size"] % 1 > 0)
-    unit = np.where(is_whole, 1, FINEST_ORDER)
-    pack = np.where(has_pack, terms["pack_size"], unit)
-    minimum = np.nan_to_num(terms["min_order_quantity"])
-
+    lots = Lots.of(terms, sampler.decimals[rows])
     wanted = ~terms["discontinued"]
-    for_demand = round_up(sampler.at_service_level(projection.needs, rows).clip(min=0), unit) * wanted
-    for_floor = round_up(terms["min_stock"] + projection.needs.mean(axis=1), unit) * wanted
+    for_demand = round_up(sampler.at_service_level(projection.needs, rows).clip(min=0), lots.unit) * wanted
+    for_floor = round_up(terms["min_stock"] + projection.needs.mean(axis=1), lots.unit) * wanted
     need = np.fmax(for_demand, for_floor)
-    at_minimum = np.where(need > 0, np.maximum(need, minimum), 0)
-    in_packs = round_up(at_minimum, pack)
+    at_minimum = lots.at_minimum(need)
+    in_packs = lots.in_packs(at_minimum)
 
     room = terms["max_stock"] - projection.stock_at_arrival
     fresh = _sells_in_time(sampler, terms, rows, in_packs) - projection.stock_at_arrival
-    cap = round_down(np.fmin(room, fresh).clip(min=0), pack)
+    cap = round_down(np.fmin(room, fresh).clip(min=0), lots.pack)
     quantity = np.fmin(in_packs, cap)
-    quantity = np.where(quantity >= exact(minimum), quantity, 0)
+    quantity = np.where(quantity >= lots.minimum, quantity, 0)
     return {
         "for_demand": for_demand,
         "need": need,

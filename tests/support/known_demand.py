@@ -33,8 +33,9 @@ class Known:
     def quantile(self, levels):
         levels = np.broadcast_to(levels, (len(self.mean), np.shape(levels)[-1]))
         values = np.zeros(levels.shape)
-        for row in np.flatnonzero(self.mean > 0):
-            values[row] = self._quantiles(self.mean[row], self.variance[row], levels[row])
+        for mean in np.unique(self.mean[self.mean > 0]):
+            alike = self.mean == mean
+            values[alike] = self._quantiles(mean, self.variance[alike][0], levels[alike])
         return values
 
     def _quantiles(self, mean, variance, levels):

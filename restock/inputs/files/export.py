@@ -1,6 +1,7 @@
 """One file, read as the typed rows of one input table."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -14,7 +15,7 @@ from restock.errors import InputError
 from restock.inputs.conversion import Converter, as_text
 from restock.inputs.dates import Ambiguous
 from restock.inputs.files import shopify, wide
-from restock.inputs.files.sheets import Sheet, is_filled, read_sheet
+from restock.inputs.files.sheets import is_filled, read_sheet
 from restock.inputs.headers import match_columns, require_columns
 from restock.inputs.numbers import decimal_mark
 from restock.inputs.rules import tidy
@@ -22,7 +23,7 @@ from restock.inputs.schema import TABLES
 
 ORDER_LIST_HEADERS = {"packs", "ordervalue", "orderdate", "duedate"}  # of a file from `restock orders --output`
 DAYS_IN = {r"(?i)week|\bwks?\b": 7, r"(?i)month": 30}
-TOTAL = r"(?i)(?:grand |sub-? ?)?totals?:?|sum"
+TOTAL = r"(?i:(?:grand |sub-? ?)?totals?:?)|Sum"
 DEFUSED = r"^'([=+\-@\t\r])"  # the apostrophe that keeps a spreadsheet from running a cell
 
 
@@ -57,38 +58,63 @@ class _Reader:
         self.columns = TABLES[table].columns
         self.given = options.columns | ({"date": "none", "quantity": "none"} if options.wide else {})
         self.notes: list[str] = []
+        self.sheet = read_sheet(path, table, self._judge, options.encoding, options.sheet)
 
     def read(self) -> Export:
-        sheet = read_sheet(self.path, self.table, self._judge, self.options.encoding, self.options.sheet)
-        cells, headers = sheet.cells, list(sheet.cells.columns)
+        cells, headers = self.sheet.cells, list(self.sheet.cells.columns)
         if not headers:
             raise InputError(f"{self.path.name} is empty; give a file with a header and rows")
-        is_shopify = self.table == "sales" and not self.options.wide and shopify.is_orders_export(headers)
-        if is_shopify:
-            self.given = shopify.COLUMNS | shopify.UNUSED | self.given
-            cells, unnamed = shopify.name_lines_without_sku(cells)
-            self.notes.append(f"This is a Shopify orders export; {unnamed:,} lines have no SKU, and go by their name.")
+        if self.options.wide:
+            rows = self._read_wide(cells)
+            kept = wide.without_zeros(rows)
+        elif self.table == "sales" and shopify.is_orders_export(headers):
+            rows, kept = self._read_shopify(cells)
+        else:
+            rows = kept = self._read_plain(cells)
+        days = np.sort(rows.date.unique().to_numpy()) if self.table == "sales" else np.array([], "datetime64[s]")
+        is_order_list = set(map(plain, headers)) >= ORDER_LIST_HEADERS
+        return Export(self.table, self.path.name, tidy(self.table, kept, None), self.notes, days, is_order_list)
+
+    def _read_plain(self, cells: pd.DataFrame) -> pd.DataFrame:
+        headers = list(cells.columns)
         matched = self._match(headers)
         cells, labels = self._trim(cells, matched)
-        raw = pd.DataFrame({ours: self._clean(ours, cells[theirs]) for ours, theirs in matched.items()})
-        unused = {n: label for n, label in enumerate(labels) if headers[n] not in matched.values()}
-        if self.options.wide:
-            raw, days = self._lengthen(cells, raw, unused)
-        elif unused and not is_shopify:
-            self.notes.append(f"Not used: {listing((headers[n] for n in unused), 12)}.")
-        for name in raw.columns.intersection(["lead_time_days", "lead_time_sd_days", "review_days", "shelf_life_days"]):
-            raw[name] = self._in_days(raw[[name]], labels[headers.index(matched[name])], sheet)
-        rows = self._convert(raw, sheet)
-        if not self.options.wide:
-            days = rows.date.unique().to_numpy() if self.table == "sales" else np.array([], "datetime64[s]")
-        if is_shopify:
-            is_cancelled = shopify.is_cancelled(cells)[rows.index]
-            self.notes.append(f"Left out {is_cancelled.sum():,} lines of cancelled orders.")
-            rows = rows[~is_cancelled]
-        rows = tidy(self.table, rows, None)
-        rows = wide.without_zeros(rows) if self.options.wide else rows
-        is_order_list = set(map(plain, headers)) >= ORDER_LIST_HEADERS
-        return Export(self.table, self.path.name, rows, self.notes, np.sort(days), is_order_list)
+        self._note_unused(header for header in headers if header not in matched.values())
+        raw = self._select(cells, matched)
+        for name in [name for name in matched if name.endswith("_days") and self.columns[name].kind == "number"]:
+            raw[name] = self._in_days(raw[[name]], labels[headers.index(matched[name])])
+        return self._convert(raw)
+
+    def _read_shopify(self, cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """All the lines, and those of orders that stand."""
+        self.given = shopify.COLUMNS | shopify.UNUSED | self.given
+        cells, unnamed = shopify.name_lines_without_sku(cells)
+        rows = self._convert(self._select(cells, self._match(list(cells.columns))))
+        is_cancelled = shopify.is_cancelled(cells)[rows.index]
+        self.notes.append(
+            f"This is a Shopify orders export: {is_cancelled.sum():,} lines of cancelled orders are left out, "
+            f"{unnamed:,} lines without a SKU go by their name, and days are cut in {self.settings.timezone}."
+        )
+        return rows, rows[~is_cancelled]
+
+    def _read_wide(self, cells: pd.DataFrame) -> pd.DataFrame:
+        options, headers = self.options, list(cells.columns)
+        matched = self._match(headers)
+        cells, labels = self._trim(cells, matched)
+        others = [position for position, header in enumerate(headers) if header not in matched.values()]
+        headings = {position: (labels if options.first_date else headers)[position] for position in others}
+        frequency = self.settings.forecast.frequency
+        dates = wide.date_columns(headings, self.path.name, options.first_date, frequency, options.date_order)
+        self.notes.append(f"{len(dates):,} columns are periods, from {dates.min():%F} to {dates.max():%F}.")
+        self._note_unused(headers[position] for position in others if position not in dates)
+        return self._convert(wide.lengthen(cells, self._select(cells, matched), dates))
+
+    def _note_unused(self, headers: Iterable[str]) -> None:
+        if unused := list(dict.fromkeys(headers)):
+            self.notes.append(f"Not used: {listing(unused, 12)}.")
+
+    def _select(self, cells: pd.DataFrame, matched: dict[str, str]) -> pd.DataFrame:
+        return pd.DataFrame({ours: self._clean(ours, cells[theirs]) for ours, theirs in matched.items()})
 
     def _judge(self, row: list[str]) -> tuple[int, int]:
         matched = match_columns(self.table, list({plain(cell): cell for cell in row}.values()), self.given, guess=True)
@@ -112,7 +138,7 @@ class _Reader:
         has_any_required = filled[cells.columns.isin(required)].any(axis=0)
         start = int(has_any_required.argmax()) if has_any_required.any() else 0
         labels = [
-            " ".join([header, *as_text(cells.iloc[:start, position])]).strip()
+            " ".join(filter(None, [header, *as_text(cells.iloc[:start, position])]))
             for position, header in enumerate(cells.columns)
         ]
         is_data = np.arange(len(cells)) >= start
@@ -138,7 +164,7 @@ class _Reader:
     def _clean(self, name: str, cells: pd.Series) -> pd.Series:
         if self.columns[name].kind not in ("id", "text"):
             return cells
-        texts = as_text(cells).str.strip().str.replace(DEFUSED, r"\1", regex=True)
+        texts = as_text(cells).str.strip().str.normalize("NFC").str.replace(DEFUSED, r"\1", regex=True)
         if self.columns[name].kind == "id" and len(
             spoilt := texts[texts.str.fullmatch(r"\d[.,]\d+E\+[12]\d|#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!)")]
         ):
@@ -148,52 +174,34 @@ class _Reader:
             )
         return texts
 
-    def _lengthen(
-        self, cells: pd.DataFrame, ids: pd.DataFrame, labels: dict[int, str]
-    ) -> tuple[pd.DataFrame, np.ndarray]:
-        options = self.options
-        headers = {position: cells.columns[position] for position in labels}
-        dates = wide.date_columns(
-            labels if options.first_date else headers,
-            self.path.name,
-            options.first_date,
-            self.settings.forecast.frequency,
-            options.date_order,
-        )
-        self.notes.append(f"{len(dates):,} columns are periods, from {dates.min():%F} to {dates.max():%F}.")
-        if unused := [header for position, header in headers.items() if position not in dates]:
-            self.notes.append(f"Not used: {listing(unused, 12)}.")
-        raw = wide.lengthen(cells, ids, dates)
-        return raw, raw.date.unique().to_numpy()
-
-    def _in_days(self, raw: pd.DataFrame, label: str, sheet: Sheet) -> pd.Series:
+    def _in_days(self, raw: pd.DataFrame, label: str) -> pd.Series:
         name = raw.columns[0]
         for unit, days in DAYS_IN.items():
             if re.search(unit, label):
                 self.notes.append(f'{name}: multiplied by {days}, as its heading is "{label}".')
-                return self._converter(raw, sheet).convert(raw)[name] * days
+                return self._converter(raw).convert(raw)[name] * days
         return raw[name]
 
-    def _convert(self, raw: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
-        converter = self._converter(raw, sheet)
+    def _convert(self, raw: pd.DataFrame) -> pd.DataFrame:
+        converter = self._converter(raw)
         rows = converter.convert(raw)
         self.notes += [
             f"Left out {count:,} rows with a blank {name}." for name, count in converter.skipped.items() if count
         ]
         return rows
 
-    def _converter(self, raw: pd.DataFrame, sheet: Sheet) -> Converter:
+    def _converter(self, raw: pd.DataFrame) -> Converter:
         converter = Converter(self.table, self.settings.timezone, self.options.date_order, file=self.path.name)
-        return replace(converter, decimal=self.options.decimal or self._decimal_mark(raw, sheet))
+        return replace(converter, decimal=self.options.decimal or self._decimal_mark(raw))
 
-    def _decimal_mark(self, raw: pd.DataFrame, sheet: Sheet) -> DecimalMark:
+    def _decimal_mark(self, raw: pd.DataFrame) -> DecimalMark:
         """One mark for the file: a price of 2,5 settles what a quantity of 1.200 means."""
         numbers = [raw[name].unique() for name in raw if self.columns[name].kind == "number"]
         texts = [text for values in numbers for text in values if isinstance(text, str) and re.search("[.,]", text)]
         try:
             return decimal_mark(texts)
         except Ambiguous as example:
-            if sheet.point_is_usual and not any("," in text for text in texts):
+            if self.sheet.point_is_usual and not any("," in text for text in texts):
                 return "point"
             raise InputError(
                 f"{self.path.name}: '{example}' may have a decimal mark or a thousands mark; "

@@ -16,7 +16,7 @@ from restock.grids import slices
 from restock.inputs.files.export import Export
 from restock.inputs.headers import find_name
 from restock.inputs.reading import Scope, read_tables
-from restock.inputs.rules import KEYS, label, used
+from restock.inputs.rules import KEYS, label, lookalike, used
 from restock.inputs.schema import TABLES
 from restock.inputs.sources import list_tables
 from restock.limits import MAX_ID_LENGTH
@@ -116,12 +116,7 @@ def _clear_days(connection: sa.Connection, table: sa.Table, export: Export) -> l
     covered = sa.or_(*(table.c.date.between(span[0].item(), span[-1].item()) for span in spans))
     earlier = set(connection.scalars(sa.select(table.c.location_id).where(covered).distinct()))
     places = set(used(export.rows.location_id)) or {""}
-    if earlier and (earlier == {""}) != (places == {""}):
-        with_them, without = (export.file, "the sales imported before")[:: 1 if earlier == {""} else -1]
-        raise InputError(
-            f"there are locations in {with_them} but none in {without}, so the same days would count twice; "
-            "give the files the same columns, or --map location_id=none for all of them"
-        )
+    _refuse_renamed_locations(export.file, earlier, places)
     replaced = sa.and_(covered, table.c.location_id.in_(sorted(places)))
     lost = set(connection.scalars(sa.select(table.c.item_id).where(replaced).distinct())) - set(
         used(export.rows.item_id)
@@ -133,6 +128,21 @@ def _clear_days(connection: sa.Connection, table: sa.Table, export: Export) -> l
             f"The file lacks items that had sales on those days, which are now gone: {listing(sorted(lost), 5)}."
         )
     return notes
+
+
+def _refuse_renamed_locations(file: str, earlier: set[str], places: set[str]) -> None:
+    if earlier and (earlier == {""}) != (places == {""}):
+        with_them, without = (file, "the sales imported before")[:: 1 if earlier == {""} else -1]
+        raise InputError(
+            f"there are locations in {with_them} but none in {without}, so the same days would count twice; "
+            "give the files the same columns, or --map location_id=none for all of them"
+        )
+    for old in earlier - places:
+        if alike := [new for new in places - earlier if lookalike(pd.Index([old, new])).nunique() == 1]:
+            raise InputError(
+                f"{file} has the location {alike[0]!r} where the sales imported before have {old!r}, "
+                "so the same days would count twice; spell them alike"
+            )
 
 
 def _clear_all(connection: sa.Connection, table: sa.Table, export: Export, *, is_meant: bool) -> list[str]:

@@ -124,7 +124,7 @@ def _delimited(path: Path, judge: Judge, encoding: str) -> Sheet:
 
 
 def _worksheet(path: Path, table: str, judge: Judge, wanted: str | None) -> pd.DataFrame:
-    with CalamineWorkbook.from_path(path, load_merged_cells=False) as workbook:
+    with CalamineWorkbook.from_path(path) as workbook:
         names = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         if wanted:
             names = [name for name in workbook.sheet_names if name.casefold() == wanted.casefold()]
@@ -133,7 +133,10 @@ def _worksheet(path: Path, table: str, judge: Judge, wanted: str | None) -> pd.D
                 f"{path.name} has no sheet {wanted!r}; give --sheet one of {listing(workbook.sheet_names)}"
             )
         if len(names) > 1:
-            tops = {name: workbook.get_sheet_by_name(name).to_python(nrows=HEADER_WITHIN) for name in names}
+            tops = {
+                name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=HEADER_WITHIN)
+                for name in names
+            }
             scores = {name: _best_header(rows, judge)[0] for name, rows in tops.items()}
             names = [name for name in names if scores[name][0] == max(scores.values())[0] and scores[name][-1]] or names
             names = [name for name in names if plain(name) == plain(table)] or names
@@ -141,7 +144,9 @@ def _worksheet(path: Path, table: str, judge: Judge, wanted: str | None) -> pd.D
                 raise InputError(
                     f"{path.name} has several sheets that could hold {table}; give --sheet one of {listing(names)}"
                 )
-        rows = workbook.get_sheet_by_name(names[0]).to_python(skip_empty_area=False, preserve_errors=True)
+        rows = workbook.get_sheet_by_name(names[0], load_merged_cells=False).to_python(
+            skip_empty_area=False, preserve_errors=True
+        )
     # An error such as #REF! stays in sight, to be refused by name.
     cells = [[cell.value if isinstance(cell, CellError) else cell for cell in row] for row in rows]
     return pd.DataFrame(cells, dtype=object)

@@ -10,11 +10,11 @@ import numpy as np
 from scipy.special import expit, logit
 
 from restock.arrays import Floats
-from restock.forecast.baseline import Baseline, compound, precision
-from restock.forecast.boosting import Target, Trees
-from restock.forecast.distribution import Demand, kind_of, measure_shapes
-from restock.forecast.examples import Examples
-from restock.forecast.features import Windows
+from restock.models.baseline import Baseline, compound, precision
+from restock.models.boosting import Target, Trees
+from restock.models.distribution import Demand, kind_of, measure_shapes
+from restock.models.examples import Examples
+from restock.models.features import Windows
 
 MEAN = {
     "objective": "poisson",

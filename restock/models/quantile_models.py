@@ -15,7 +15,7 @@ import numpy as np
 from lightgbm.basic import _LIB, _safe_call
 
 from restock.arrays import QUANTILES, Floats
-from restock.forecast.boosting import REPEATABLE
+from restock.models.boosting import REPEATABLE
 
 FLOAT32, FLOAT64, ROW_MAJOR, RAW_SCORE, ALL_TREES = 0, 1, 1, 1, -1  # from LightGBM's c_api.h
 

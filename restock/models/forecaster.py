@@ -11,13 +11,13 @@ from scipy.special import ndtr
 from restock.arrays import QUANTILES, Floats, Ints, Rows
 from restock.config.settings import ForecastSettings
 from restock.demand.history import History
-from restock.forecast.distribution import Demand
-from restock.forecast.examples import Examples, draw_periods, draw_totals
-from restock.forecast.features import Panel
-from restock.forecast.per_item import has_own_models, own_scores
-from restock.forecast.pooled import PooledModel
-from restock.forecast.shop import Chunk, Shop, series_a_chunk
 from restock.grids import slices
+from restock.models.distribution import Demand
+from restock.models.examples import Examples, draw_periods, draw_totals
+from restock.models.features import Panel
+from restock.models.per_item import has_own_models, own_scores
+from restock.models.pooled import PooledModel
+from restock.models.shop import Chunk, Shop, series_a_chunk
 
 EXAMPLES = 60_000
 TOTALS_SHARE = 2 / 3

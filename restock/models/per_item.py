@@ -10,9 +10,9 @@ from lightgbm.basic import LightGBMError
 from scipy.special import ndtri
 
 from restock.arrays import QUANTILES, Flags, Floats, Ints
-from restock.forecast.features import Panel, Windows
-from restock.forecast.pooled import PooledModel
-from restock.forecast.quantile_models import Recipe, fit_and_predict
+from restock.models.features import Panel, Windows
+from restock.models.pooled import PooledModel
+from restock.models.quantile_models import Recipe, fit_and_predict
 
 SELLING_PERIODS = 30
 LATELY = {"day": 364, "week": 52, "month": 36}

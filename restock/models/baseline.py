@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from restock.arrays import Floats
-from restock.forecast.features import Windows
-from restock.forecast.regression import fit_poisson
+from restock.models.features import Windows
+from restock.models.regression import fit_poisson
 
 PRIOR_BLEND = np.array([0.03, 0.07, 0.2, 0.35, 0.35])
 PRIOR_TILTS = {"own_weekday": 0.8, "own_response": 1.0, "echo": 0.3, "item_echo": 0.2, "rival_offers": 0.0, "lift": 0.0}

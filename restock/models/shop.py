@@ -10,9 +10,9 @@ from restock.arrays import Flags, Floats, Ints, Rows
 from restock.demand.history import History
 from restock.demand.offers import Offers
 from restock.demand.periods import Calendar, as_days
-from restock.forecast.response import Pricing, Response
-from restock.forecast.seasons import Shelves, calendar_effect, echo
 from restock.grids import fade, ratio, slices, sum_by
+from restock.models.response import Pricing, Response
+from restock.models.seasons import Shelves, calendar_effect, echo
 
 CELLS_A_CHUNK = 600_000
 MOVEMENT_HALF_LIVES = {"day": (3, 14, 70), "week": (1, 4, 16), "month": (1, 3, 10)}

@@ -11,10 +11,10 @@ import numpy as np
 
 from restock.arrays import Flags, Floats, Ints
 from restock.demand.periods import weekday_of
-from restock.forecast.response import Pricing
-from restock.forecast.seasons import echo
-from restock.forecast.shop import Chunk
 from restock.grids import fade, latest_before, running_total
+from restock.models.response import Pricing
+from restock.models.seasons import echo
+from restock.models.shop import Chunk
 
 HALF_LIVES = {"day": (2, 6, 18, 55, 220), "week": (1, 2.5, 6, 16, 52), "month": (1, 2, 4.5, 11, 30)}
 WEEKDAY_HALF_LIFE_WEEKS = 26

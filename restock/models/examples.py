@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from restock.arrays import Floats, Ints
-from restock.forecast.features import Panel, Windows
 from restock.grids import ratio
+from restock.models.features import Panel, Windows
 
 HALF_LIFE_YEARS = 1.2
 KNOWN_SHARE = 0.75  # of a window's open periods; the rest are left out of its exposure

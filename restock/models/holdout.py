@@ -7,9 +7,9 @@ import numpy as np
 from restock.arrays import Floats, Ints
 from restock.config.settings import ForecastSettings
 from restock.demand.history import History
-from restock.forecast.features import Panel
-from restock.forecast.forecaster import fit_periods, forecast_periods, training_series
-from restock.forecast.shop import Shop
+from restock.models.features import Panel
+from restock.models.forecaster import fit_periods, forecast_periods, training_series
+from restock.models.shop import Shop
 
 MOST_SERIES = 400
 EXAMPLES = 20_000

@@ -8,8 +8,8 @@ import numpy as np
 from restock.arrays import Floats
 from restock.demand.offers import Offers
 from restock.demand.periods import Calendar
-from restock.forecast.regression import fit_poisson
 from restock.grids import ratio
+from restock.models.regression import fit_poisson
 
 REGULAR_PRICE_DRIFT = 0.5  # in log price a year: how fast a lasting cut becomes the regular price
 DEEP_DISCOUNT = 0.25

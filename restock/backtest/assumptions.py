@@ -1,0 +1,28 @@
+"""What a reader has to know before trusting the figures of a backtest."""
+
+import numpy as np
+
+from restock.arrays import Floats
+from restock.demand.periods import Calendar
+from restock.policy.terms import Terms
+
+
+def list_assumptions(actual: Floats, terms: Terms, calendar: Calendar) -> list[str]:
+    period, days = calendar.frequency, calendar.lengths[: calendar.now].sum()
+    assumptions = [
+        f"Demand is unknown for a {period} out of stock, closed or missing from the feed: "
+        f"{np.isnan(actual).mean():.1%} of those replayed. They count as no demand for every rule, and forecasts are "
+        "not scored on them.",
+        "Every rule learns from the real sales, starts at its own stock level, and is scored from its first delivery.",
+        "Deliveries are on time and in full. Planned prices, promotions and events are known ahead.",
+        "Today's lead times, packs, minimums and costs hold throughout; overrides and discontinued flags do not.",
+    ]
+    if period != "day":
+        assumptions.append(f"A {period}'s demand is spread evenly over its days.")
+    if late := np.count_nonzero(terms["arrival"] >= days):
+        assumptions.append(f"{late:,} series get no delivery within the replay, so their stock is not scored.")
+    priced = {"Stock value": terms["unit_cost"], "Cost": terms["holding_cost"] + terms["shortage_cost"]}
+    for name, values in priced.items():
+        if 0 < (known := np.count_nonzero(~np.isnan(values))) < len(terms):
+            assumptions.append(f"{name} is for the {known:,} series whose costs are known.")
+    return assumptions

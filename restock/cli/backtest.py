@@ -1,0 +1,47 @@
+"""`restock backtest`: the past replayed, against simpler rules."""
+
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from restock.cli.options import as_of_option, config_option
+
+if TYPE_CHECKING:
+    from restock.config.settings import Settings
+
+POSITIVE = click.IntRange(min=1)
+
+
+@click.command("backtest")
+@config_option
+@as_of_option
+@click.option(
+    "--days", type=POSITIVE, help="Days to replay.  [default: 182 or three covers, within half of the history]"
+)
+@click.option("--dates", type=POSITIVE, default=26, show_default=True, help="Train anew on at most so many dates.")
+@click.option("--series", type=POSITIVE, default=1000, show_default=True, help="Sample at most so many series.")
+@click.option(
+    "--output", "-o", type=click.Path(file_okay=False, path_type=Path), help="A folder to write the tables to, as CSV."
+)
+def command(
+    settings: "Settings", as_of: date | None, days: int | None, dates: int, series: int, output: Path | None
+) -> None:
+    """Replay the past, and compare forecasts, service and stock with simpler rules.
+
+    It writes nothing to the database.
+
+    \b
+    Example:
+      restock backtest --days 91 --output backtest/
+    """
+    from restock.backtest.display import show, write_tables
+    from restock.backtest.replay import backtest
+    from restock.inputs.reading import read_inputs
+
+    as_of = as_of or settings.today()
+    result = backtest(read_inputs(settings, as_of), settings, as_of, days=days, dates=dates, series=series)
+    show(result)
+    if output:
+        click.echo(f"\nWrote {', '.join(str(path) for path in write_tables(result, output))}.")

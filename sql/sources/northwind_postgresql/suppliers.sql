@@ -1,0 +1,3 @@
+SELECT supplier_id,
+       company_name AS name
+FROM suppliers

@@ -1,0 +1,3 @@
+SELECT SupplierID AS supplier_id,
+       CompanyName AS name
+FROM Suppliers

@@ -1,0 +1,49 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from restock import database
+from restock.monitor import webhook
+from tests.support.nights import Shop
+
+
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(database, "RETRY_PAUSES", (0.01, 0.02, 0.04, 0.08))
+    monkeypatch.setattr(webhook, "RETRY_PAUSES", (0.01, 0.02))
+
+
+@pytest.fixture
+def shop(tmp_path, database_url):
+    return Shop(tmp_path, database_url)
+
+
+@pytest.fixture
+def sqlite_shop(tmp_path, new_database):
+    return Shop(tmp_path, new_database("sqlite"))
+
+
+@pytest.fixture
+def hook():
+    """A webhook on this machine: `url`, the `messages` that it took, and `refusals` to answer with first."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if not server.refusals:
+                server.messages.append(body | {"login": self.headers["Authorization"]})
+            self.send_response(server.refusals.pop(0) if server.refusals else 204)
+            self.send_header("Location", server.url)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}/services/token-4f9a1c77e2"
+        server.messages, server.refusals = [], []
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield server
+        server.shutdown()
