@@ -56,7 +56,7 @@ class Source(Section):
 
 class ForecastSettings(Section):
     frequency: Frequency = "day"
-    horizon: int = Field(28, ge=1)
+    horizon: int = Field(default=28, ge=1)
     week_start: Weekday = "monday"
     per_item: bool = True
     outliers: Literal["cap", "keep"] = "cap"
@@ -83,9 +83,9 @@ class ForecastSettings(Section):
 
 class PolicySettings(Section):
     lead_time_days: int = Field(ge=0, le=MAX_DAYS_AHEAD)
-    review_days: int = Field(7, ge=1, le=MAX_DAYS_AHEAD)
+    review_days: int = Field(default=7, ge=1, le=MAX_DAYS_AHEAD)
     objective: Literal["service", "cost"] = "service"
-    service_level: float = Field(0.95, ge=0.5, le=0.999)
+    service_level: float = Field(default=0.95, ge=0.5, le=0.999)
     shortage: Literal["lost", "backordered"] = "lost"
 
 
@@ -94,20 +94,20 @@ class ScheduleSettings(Section):
 
 
 class RetentionSettings(Section):
-    runs: int = Field(3, ge=1)
-    days: int = Field(400, ge=1)
+    runs: int = Field(default=3, ge=1)
+    days: int = Field(default=400, ge=1)
 
 
 class ComputeSettings(Section):
-    workers: int | None = Field(None, ge=1)  # None: as many as the container's CPU limit allows
+    workers: int | None = Field(default=None, ge=1)  # None: as many as the container's CPU limit allows
     dask_scheduler: str | None = None
 
 
 class MonitorSettings(Section):
     log_format: Literal["text", "json"] = "text"
     prometheus_file: FilePath | None = None
-    webhook_url: str | None = Field(None, repr=False)
-    stale_after_hours: float | None = Field(None, gt=0)  # None: worked out from the schedule
+    webhook_url: str | None = Field(default=None, repr=False)
+    stale_after_hours: float | None = Field(default=None, gt=0)  # None: worked out from the schedule
 
     @field_validator("webhook_url")
     @classmethod
@@ -127,7 +127,7 @@ class ReportSettings(Section):
 
 class Settings(Section):
     database: DatabaseUrl = Field(repr=False)
-    output_database: DatabaseUrl | None = Field(None, repr=False)
+    output_database: DatabaseUrl | None = Field(default=None, repr=False)
     timezone: str = "UTC"
     inputs: dict[str, Source | Literal["none"]] = {}
     forecast: ForecastSettings = Field(default_factory=ForecastSettings)

@@ -75,6 +75,7 @@ class Converter:
             is_blank = (texts.str.strip() == "").to_numpy()
             is_bad = (texts.str.len() > MAX_ID_LENGTH).to_numpy() & (column.kind == "id")
             return _categorical(texts.mask(is_blank, "")), is_blank, is_bad | texts.str.contains("\0").to_numpy()
+        values: Any
         if column.kind in ("date", "moment") and distinct.dtype.kind == "M":
             values, is_blank = local_times(distinct, self.timezone), distinct.isna().to_numpy()
         elif column.kind == "number" and distinct.dtype.kind in "iuf":
@@ -96,6 +97,7 @@ class Converter:
         texts = as_text(distinct).str.strip()
         is_blank = texts.str.lower().str.replace(r" 00:00:00$", "", regex=True).isin(NO_VALUE).to_numpy()
         given = texts[~is_blank]
+        parsed: np.ndarray
         if column.kind == "number":
             # A spreadsheet's column may mix true numbers with text, and only the text has a decimal mark.
             is_text = np.array([isinstance(value, str) for value in distinct[~is_blank]], bool)
@@ -149,7 +151,7 @@ def _text(value: Any) -> str:
         return bytes(value).decode(errors="backslashreplace")
     if pd.isna(value) is True:
         return ""
-    if isinstance(value, float | np.floating | Decimal) and abs(value) < 1e30 and value == int(value):
+    if isinstance(value, float | np.floating | Decimal) and abs(float(value)) < 1e30 and value == int(value):
         return str(int(value))
     return str(value)
 

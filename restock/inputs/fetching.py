@@ -1,26 +1,30 @@
 """Rows out of a database in batches, by the fastest way that it has.
 
 A driver spends far longer making a Python object of each value than a server does finding it. So PostgreSQL sends
-CSV, SQLite and MySQL join each column's values into long strings, and Arrow takes these apart.
+CSV, SQLite and MySQL join the values into long strings, and Arrow takes these apart.
 """
 
-from collections.abc import Generator, Sequence
+import selectors
+from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import partial, reduce
+from itertools import islice
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import sqlalchemy as sa
+from pyarrow import csv
 
 from restock.inputs.schema import TABLES
 from restock.inputs.sources import Relation
 
-Batches = Generator[pd.DataFrame]
+Batches = Generator[Callable[[], pd.DataFrame]]  # each needs no connection, so another thread can take it apart
 
-BATCH_ROWS = 1_000_000
-PLAIN_BATCH_ROWS = 200_000
+BATCH_ROWS = 250_000
 SEPARATOR = "\x1f"
-MYSQL_GROUPS = 1024  # keeps each string of a table of 500 million rows within the usual packet of 16 MB
+WHOLE_FRACTION = r"^-?\d+\.0+$|^\d(?:\.\d+)?e\+?[12]\d$"  # the number 42.0 is the id 42, but the text "42.0" is not
+MYSQL_GROUPS = 1024  # keeps each string of a table of 300 million rows within the usual packet of 16 MB
 MYSQL_FRACTIONS, MYSQL_TIMESTAMP = {0, 4, 5, 246}, 7  # the protocol's type codes
 POSTGRESQL_FRACTIONS, POSTGRESQL_PADDED = {700, 701, 1700}, 1042  # type OIDs
 
@@ -39,8 +43,8 @@ def fetch(connection: sa.Connection, relation: Relation, where: Sequence[Any], *
         return _copied(connection, query)
     if pack and dialect == "mysql":
         return _packed_by_hash(connection, query)
-    if pack and dialect == "sqlite" and _has_rowid(connection, relation):
-        return _packed_by_rowid(connection, query)
+    if pack and dialect == "sqlite" and connection.scalar(sa.text("PRAGMA encoding")) == "UTF-8":
+        return (_packed_by_rowid if _has_rowid(connection, relation) else _packed_by_row)(connection, query)
     return _plain(connection, query)
 
 
@@ -62,30 +66,45 @@ def _selected(relation: Relation, name: str, dialect: str) -> sa.ColumnElement[A
 
 def _plain(connection: sa.Connection, query: sa.Select) -> Batches:
     with connection.execute(query.execution_options(stream_results=True)) as result:
-        for rows in result.partitions(PLAIN_BATCH_ROWS):
-            yield pd.DataFrame(list(map(tuple, rows)), columns=list(result.keys()), dtype=object)
+        for rows in result.partitions(BATCH_ROWS):
+            yield partial(pd.DataFrame, list(map(tuple, rows)), columns=list(result.keys()), dtype=object)
 
 
 def _copied(connection: sa.Connection, query: sa.Select) -> Batches:
-    from pyarrow import csv
-
-    names = query.selected_columns.keys()
-    options = (
-        csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
-        csv.ParseOptions(newlines_in_values=True),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
-    )
     statement = query.compile(connection, compile_kwargs={"render_postcompile": True})
     cursor: Any = connection.connection.cursor()
-    with cursor, cursor.copy(f"COPY ({statement}) TO STDOUT (FORMAT csv)", statement.params) as copy:
-        rows = iter(copy)  # the protocol sends one row a message
+    dialect = csv.ParseOptions(newlines_in_values=True)
+    with cursor, cursor.copy(f"COPY ({statement}) TO STDOUT (FORMAT csv)", statement.params):
+        for text in _copy_data(cursor.connection.pgconn):
+            yield partial(_parse, text, query, dialect)
+
+
+def _copy_data(libpq: Any) -> Iterator[bytearray]:
+    """The protocol sends one row a message, and psycopg's own loop over them takes three times as long as this."""
+    from psycopg import errors, pq
+
+    text, rows, next_row = bytearray(), 0, libpq.get_copy_data
+    with selectors.DefaultSelector() as arrivals:
+        arrivals.register(libpq.socket, selectors.EVENT_READ)
         while True:
-            text = bytearray()
-            for _, row in zip(range(BATCH_ROWS), rows, strict=False):
+            size, row = next_row(1)
+            if size > 0:
                 text += row
-            if not text:
-                return
-            yield csv.read_csv(pa.py_buffer(text), *options).to_pandas()
+                rows += 1
+            elif size < 0:
+                break
+            elif rows >= BATCH_ROWS:
+                yield text
+                text, rows = bytearray(), 0
+            else:
+                arrivals.select(timeout=1)
+                libpq.consume_input()
+    # A query that fails part of the way through ends its rows as one that succeeds does.
+    for result in list(iter(libpq.get_result, None)):
+        if result.status != pq.ExecStatus.COMMAND_OK:
+            raise errors.error_from_result(result)
+    if text:
+        yield text
 
 
 def _has_rowid(connection: sa.Connection, relation: Relation) -> bool:
@@ -101,59 +120,82 @@ def _has_rowid(connection: sa.Connection, relation: Relation) -> bool:
 def _packed_by_rowid(connection: sa.Connection, query: sa.Select) -> Batches:
     rowid = sa.literal_column("_rowid_", sa.Integer)
     rowids = sa.select(rowid).select_from(*query.get_final_froms()).order_by(rowid).limit(1)
-    strings = [
-        sa.cast(sa.func.group_concat(sa.func.ifnull(column, ""), SEPARATOR), sa.LargeBinary)
-        for column in query.selected_columns
-    ]
+    strings = [sa.cast(sa.func.group_concat(value, SEPARATOR), sa.LargeBinary) for value in _values(query)]
     packing = query.with_only_columns(sa.func.count(), *strings)
     start = connection.scalar(rowids)
     while start is not None:
         end = connection.scalar(rowids.where(rowid >= start).offset(BATCH_ROWS))
-        group = connection.execute(packing.where(rowid >= start, sa.true() if end is None else rowid < end)).one()
-        if group[0]:
-            yield _unpack([group], query)
+        count, *columns = connection.execute(
+            packing.where(rowid >= start, sa.true() if end is None else rowid < end)
+        ).one()
+        if count:
+            yield partial(_unpack_columns, columns, count, query)
         start = end
+
+
+def _packed_by_row(connection: sa.Connection, query: sa.Select) -> Batches:
+    """An SQLite view or query has nothing to cut it into ranges by."""
+    line = reduce(lambda left, right: left.concat(SEPARATOR).concat(right), _values(query))
+    with connection.execute(query.with_only_columns(sa.cast(line, sa.LargeBinary))) as result:
+        while lines := [row[0] for row in islice(result.cursor, BATCH_ROWS)]:
+            yield partial(_unpack_lines, lines, len(lines), query)
 
 
 def _packed_by_hash(connection: sa.Connection, query: sa.Select) -> Batches:
     connection.exec_driver_sql("SET SESSION group_concat_max_len = 1073741824")
-    columns = [label.element for label in query.selected_columns]
-    separator = sa.literal_column(f"'{SEPARATOR}'")
-    strings = [sa.func.group_concat(sa.func.ifnull(column, "").op("SEPARATOR")(separator)) for column in columns]
-    packing = query.with_only_columns(sa.func.count(), *strings).prefix_with("SQL_BIG_RESULT")
+    line = sa.func.concat_ws(SEPARATOR, *_values(query))
+    lines = sa.func.group_concat(line.op("SEPARATOR")("\n"))
+    packing = query.with_only_columns(sa.func.count(), lines).prefix_with("SQL_BIG_RESULT")
     # Each table that is packed starts with a date, and has an item.
-    spread = sa.func.crc32(sa.func.concat_ws("", columns[0], query.selected_columns.item_id.element)) % MYSQL_GROUPS
-    groups, count = [], 0
+    day, item = query.selected_columns[0].element, query.selected_columns.item_id.element
+    spread = sa.func.crc32(sa.func.concat_ws("", day, item)) % MYSQL_GROUPS
+    groups, rows = [], 0
     with connection.execute(packing.group_by(spread).execution_options(yield_per=16)) as result:
-        for group in result:
-            groups.append(group)
-            count += group[0]
-            if count >= BATCH_ROWS:
-                yield _unpack(groups, query)
-                groups, count = [], 0
-    if groups:
-        yield _unpack(groups, query)
+        for count, text in result:
+            groups.append(text if isinstance(text, bytes) else text.encode())
+            rows += count
+            if rows >= BATCH_ROWS:
+                yield partial(_unpack_lines, groups, rows, query)
+                groups, rows = [], 0
     if connection.exec_driver_sql("SHOW WARNINGS LIMIT 1").first():
         raise CannotPack  # a string was cut short
+    if groups:
+        yield partial(_unpack_lines, groups, rows, query)
 
 
-def _unpack(groups: Sequence[Sequence[Any]], query: sa.Select) -> pd.DataFrame:
-    """Rows from groups that each hold a count, and then one string for each column."""
-    counts, *strings = zip(*groups, strict=True)
-    columns = {}
-    for name, joined in zip(query.selected_columns.keys(), strings, strict=True):
-        try:
-            values = pc.split_pattern(pa.array([text or "" for text in joined], pa.string()), SEPARATOR)
-        except pa.ArrowInvalid:
-            raise CannotPack from None  # not text
-        columns[name] = values.flatten().dictionary_encode()
-        # Text cannot tell the number 42.0, which is the id 42, from the id "42.0".
-        is_unsure = (
-            name.endswith("_id")
-            and pc.any(
-                pc.match_substring_regex(columns[name].dictionary, r"^-?\d+\.0+$|^\d(\.\d+)?e\+?[12]\d$")
-            ).as_py()
-        )
-        if is_unsure or pc.list_value_length(values).to_pylist() != list(counts):
-            raise CannotPack
-    return pa.table(columns).to_pandas()
+def _values(query: sa.Select) -> list[sa.ColumnElement[Any]]:
+    return [sa.func.ifnull(column, "") for column in query.selected_columns]
+
+
+def _parse(text: bytes | bytearray, query: sa.Select, dialect: csv.ParseOptions) -> pd.DataFrame:
+    names = query.selected_columns.keys()
+    reading = csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1)
+    types = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string())))
+    return csv.read_csv(pa.py_buffer(text), reading, dialect, types).to_pandas(use_threads=False)
+
+
+def _unpack_lines(lines: list[bytes], count: int, query: sa.Select) -> pd.DataFrame:
+    dialect = csv.ParseOptions(delimiter=SEPARATOR, quote_char=False, ignore_empty_lines=False)
+    text = b"\n".join([*lines, b""])
+    if b"\r" in text:
+        raise CannotPack  # Arrow takes it for the end of a line
+    try:
+        return _verified(_parse(text, query, dialect), count)
+    except pa.ArrowInvalid:
+        raise CannotPack from None  # not text, or a value holds a separator
+
+
+def _unpack_columns(columns: list[bytes | None], count: int, query: sa.Select) -> pd.DataFrame:
+    try:
+        values = [pc.split_pattern(pa.array([text or ""], pa.string()), SEPARATOR).flatten() for text in columns]
+        table = pa.table([each.dictionary_encode() for each in values], query.selected_columns.keys())
+    except pa.ArrowInvalid:
+        raise CannotPack from None  # not text, or a value holds the separator
+    return _verified(table.to_pandas(use_threads=False), count)
+
+
+def _verified(rows: pd.DataFrame, count: int) -> pd.DataFrame:
+    ids = [rows[name].cat.categories for name in rows if name.endswith("_id")]
+    if len(rows) != count or any(each.str.contains(WHOLE_FRACTION).any() for each in ids):
+        raise CannotPack
+    return rows

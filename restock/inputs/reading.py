@@ -1,6 +1,7 @@
 """Input tables from the configured database."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -33,7 +34,7 @@ class Scope:
     since: date | None = None
 
     def conditions(self, relation: Relation) -> list[Any]:
-        conditions = []
+        conditions: list[Any] = []
         if self.item_ids is not None and "item_id" in relation.columns and len(self.item_ids) <= MOST_IDS_IN_SQL:
             spellings = [item + decimals for item in self.item_ids for decimals in ("", ".0", ".00", ".000", ".0000")]
             conditions.append(sa.cast(relation.column("item_id"), sa.Text).in_(spellings))
@@ -114,12 +115,22 @@ def _read_table(
 ) -> tuple[pd.DataFrame, Converter]:
     name = relation.table
     converter = Converter(name, timezone, source.date_order, source.decimal)
-    with closing(fetch(connection, relation, scope.conditions(relation), pack=pack)) as raw_batches:
-        typed = map(converter.convert, raw_batches)
-        # A large table's rules hold row by row, so each batch can shrink before the next is read.
-        if TABLES[name].large:
-            return _concatenate([scope.cut(name, batch) for batch in typed] or [empty(name)]), converter
-        return scope.cut(name, _concatenate(list(typed) or [empty(name)])), converter
+    is_large = TABLES[name].large
+
+    def typed(unpack: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        rows = converter.convert(unpack())
+        return scope.cut(name, rows) if is_large else rows  # a large table's rules hold row by row
+
+    batches: list[Future[pd.DataFrame]] = []
+    fetched = fetch(connection, relation, scope.conditions(relation), pack=pack)
+    with closing(fetched), ThreadPoolExecutor(1) as beside:
+        # One batch is typed while the next is fetched, and no more than these two are ever held raw.
+        for unpack in fetched:
+            if batches:
+                batches[-1].result()
+            batches.append(beside.submit(typed, unpack))
+    rows = _concatenate([batch.result() for batch in batches] or [empty(name)])
+    return rows if is_large else scope.cut(name, rows), converter
 
 
 def _concatenate(batches: list[pd.DataFrame]) -> pd.DataFrame:
