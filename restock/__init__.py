@@ -1,3 +1,20 @@
 """Demand forecasts, stock levels and orders from a shop's sales history."""
 
+from typing import TYPE_CHECKING
+
+from restock.errors import ConfigError, InputError, LockedError, RestockError
+
+if TYPE_CHECKING:
+    from restock.api import forecast, run
+
 __version__ = "0.1.0"
+__all__ = ["ConfigError", "InputError", "LockedError", "RestockError", "forecast", "run"]
+
+
+def __getattr__(name: str) -> object:
+    """The API loads pandas and LightGBM, which `restock --help` and `restock status` must not wait for."""
+    if name not in __all__:
+        raise AttributeError(f"module 'restock' has no attribute {name!r}")
+    from restock import api
+
+    return getattr(api, name)

@@ -1,4 +1,4 @@
-"""From input tables to output rows: one pass over the whole shop, a map over chunks of series, and what they add up to."""
+"""From input tables to output rows: one pass over the whole shop, then a map over chunks of series."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -69,6 +69,15 @@ def plan(inputs: Inputs, settings: Settings, as_of: date, seen_empty: pd.DataFra
         forecaster = train(history, settings.forecast, terms.longest_cover_days, worker_count(settings.compute))
     alerts = [*inputs.alerts, *history.alerts, *terms.alerts]
     return Plan(history, terms, alerts, holdout.result(), forecaster, settings.compute)
+
+
+def forecast_all(history: History, settings: Settings) -> pd.DataFrame:
+    """The period forecasts alone, in one table."""
+    forecaster, keys = train(history, settings.forecast, 1, worker_count(settings.compute)), history.series[KEYS]
+    parts = map_in_order(
+        lambda rows: forecast_rows(forecaster.outlook(rows), keys[rows]), chunks(history), settings.compute
+    )
+    return pd.concat(parts, ignore_index=True).astype(dict.fromkeys([*KEYS, "model"], "str"))
 
 
 def chunks(history: History) -> list[slice]:

@@ -15,10 +15,10 @@ from restock.demand.events import EVERYWHERE, declared_opening, place_events
 from restock.demand.history import History
 from restock.demand.launches import inherit, mask_before_launch
 from restock.demand.offers import Offers
-from restock.demand.periods import Calendar
+from restock.demand.periods import Calendar, as_days
 from restock.demand.series import list_series
 from restock.demand.spikes import find_spikes, spike_alerts
-from restock.demand.totals import Lines, add_up, decimals_of, grain_of
+from restock.demand.totals import Lines, add_up, decimals_of, first_day_after, grain_of, selling_dates
 from restock.errors import InputError
 from restock.inputs.tables import Inputs
 from restock.limits import HISTORY_PERIODS
@@ -35,7 +35,7 @@ def build_history(
     inputs = inputs if is_past.all() else replace(inputs, sales=inputs.sales[is_past])
     series = list_series(inputs)
     lines = Lines.from_table(inputs.sales, series)
-    dates = np.sort(pd.unique(lines.day.view(np.int64)[lines.quantity > 0])).view("datetime64[D]")
+    dates = selling_dates(lines.day, lines.quantity)
     calendar = _calendar(dates, settings, as_of)
     location, locations = pd.factorize(series.location_id, sort=True)
     events = place_events(inputs.events, settings.holidays, locations, calendar)
@@ -43,9 +43,9 @@ def build_history(
 
     is_daily = grain_of(dates[dates >= calendar.edges[0]], settings.frequency) == "day"
     demand = _in_stock_demand(inputs, seen_empty, lines, series, location, calendar, is_daily)
-    alerts = _mask_silence(demand, opening, location, locations, dates[-1], calendar)
+    alerts = _mask_silence(demand, opening, location, locations, dates, calendar)
     decimals = decimals_of(lines, len(series))
-    selling = (demand[:, -LATELY[calendar.frequency] :] > 0).any(axis=1)
+    selling = np.asarray((demand[:, -LATELY[calendar.frequency] :] > 0).any(axis=1))
     inherit(demand, decimals, series)
 
     offers = Offers.from_tables(series, inputs.prices, inputs.promotions, calendar)
@@ -57,6 +57,14 @@ def build_history(
     return History(series, calendar, demand, spikes, decimals, selling, location, opening, events, offers, alerts)
 
 
+def end_of_data(sales: pd.DataFrame, settings: ForecastSettings, today: date) -> date:
+    """The as-of date that makes all sales before today history, and adds no empty periods."""
+    dates = selling_dates(as_days(sales.date), sales.quantity.to_numpy())
+    dates = dates[dates < np.datetime64(today)]
+    calendar = Calendar.around(today, settings.frequency, settings.week_start, past=0, future=1)
+    return min(first_day_after(dates, calendar).astype(date), today) if len(dates) else today
+
+
 def _calendar(dates: Days, settings: ForecastSettings, as_of: date) -> Calendar:
     if not len(dates):
         raise InputError(f"sales: there is no sale before {as_of}; load the sales, or give a later --as-of date")
@@ -65,7 +73,7 @@ def _calendar(dates: Days, settings: ForecastSettings, as_of: date) -> Calendar:
     calendar = Calendar.around(as_of, frequency, settings.week_start, HISTORY_PERIODS[frequency], future)
     periods = calendar.period_of(dates)
     if periods[-1] < 0:
-        raise silence.stale_feed(dates[-1], calendar)
+        raise silence.stale_feed(dates, calendar)
     first = int(periods[periods >= 0][0])
     if first >= calendar.now:
         raise InputError(
@@ -108,7 +116,7 @@ def _in_stock_demand(
 
 
 def _mask_silence(
-    demand: Floats, opening: Floats, location: Ints, names: pd.Index, last_sale: np.datetime64, calendar: Calendar
+    demand: Floats, opening: Floats, location: Ints, names: pd.Index, dates: Days, calendar: Calendar
 ) -> list[Alert]:
     """Close the weekdays on which a location never sells, and mark closed periods and gaps in the feed unknown."""
     activity = silence.Activity.measure(demand, location, len(names), calendar)
@@ -116,7 +124,7 @@ def _mask_silence(
         opening[silence.closed_weekdays(activity.while_open(opening[:, : calendar.now] > 0), calendar)] = 0
     is_open = opening[:, : calendar.now] > 0
     activity = activity.while_open(is_open)
-    silence.refuse_stale_feed(activity, is_open, last_sale, calendar)
+    silence.refuse_stale_feed(activity, is_open, dates, calendar)
     gaps, alerts = silence.settle_gaps(activity, is_open, names, calendar)
     demand[(gaps | ~is_open)[location]] = np.nan
     return alerts + silence.low_period_alerts(activity, names, calendar)

@@ -77,6 +77,13 @@ class Calendar:
         beyond = np.maximum(days_ahead - edges[-1], 0) / DAYS_A_PERIOD[self.frequency]
         return np.interp(days_ahead, edges, np.arange(len(edges))) + beyond
 
+    def next_start(self, day: np.datetime64) -> np.datetime64:
+        """The first day of the period after the one that holds `day`, which may lie outside the calendar."""
+        if self.frequency == "month":
+            return (day.astype("datetime64[M]") + 1).astype("datetime64[D]")
+        length = self.edges[1] - self.edges[0]
+        return day + length - (day - self.edges[0]) % length
+
     def starting_at(self, period: int) -> Self:
         return replace(self, edges=self.edges[period:], now=self.now - period)
 

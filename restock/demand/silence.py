@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from restock.alerts import Alert
-from restock.arrays import Flags, Floats, Ints
+from restock.arrays import Days, Flags, Floats, Ints
 from restock.demand.periods import Calendar, weekday_of
+from restock.demand.totals import first_day_after
 from restock.errors import InputError
 from restock.grids import ratio, run_bounds, running_total, slices, sum_by
 
@@ -81,16 +82,16 @@ def closed_weekdays(activity: Activity, calendar: Calendar) -> Flags:
     return closed
 
 
-def refuse_stale_feed(activity: Activity, is_open: Flags, last_sale: np.datetime64, calendar: Calendar) -> None:
+def refuse_stale_feed(activity: Activity, is_open: Flags, dates: Days, calendar: Calendar) -> None:
     missing = _trailing(activity.overall().gaps())[0] & is_open.any(axis=0)
     if missing.sum() > TOLERATED_GAP[calendar.frequency]:
-        raise stale_feed(last_sale, calendar)
+        raise stale_feed(dates, calendar)
 
 
-def stale_feed(last_sale: np.datetime64, calendar: Calendar) -> InputError:
+def stale_feed(dates: Days, calendar: Calendar) -> InputError:
     return InputError(
-        f"sales: the last sale is on {last_sale}, too long before {calendar.as_of}; mend the feed, list the days as "
-        f"closed in events, or forecast from the end of the data with --as-of {last_sale + 1}"
+        f"sales: the last sale is on {dates[-1]}, too long before {calendar.as_of}; mend the feed, list the days as "
+        f"closed in events, or forecast from the end of the data with --as-of {first_day_after(dates, calendar)}"
     )
 
 

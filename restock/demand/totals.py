@@ -43,6 +43,15 @@ class Lines:
         return type(self)(series, day.view("datetime64[D]"), net.to_numpy().clip(min=0))
 
 
+def selling_dates(days: Days, quantity: Floats) -> Days:
+    return np.sort(pd.unique(days.view(np.int64)[quantity > 0])).view("datetime64[D]")
+
+
+def first_day_after(dates: Days, calendar: Calendar) -> np.datetime64:
+    """The first day that sales on these dates say nothing of: a period's total speaks for the whole period."""
+    return dates[-1] + 1 if grain_of(dates, calendar.frequency) == "day" else calendar.next_start(dates[-1])
+
+
 def grain_of(dates: Days, frequency: Frequency) -> Frequency:
     """Whether rows on these distinct, sorted dates are days' sales, or totals of weeks or months."""
     months = dates.astype("datetime64[M]")
