@@ -37,12 +37,13 @@ def _show_losses(screen: Screen, metrics: pd.DataFrame) -> None:
         (
             percent(level),
             *(f"{figures[name, level]:.3f}" for name in ("pinball_loss", "baseline_pinball_loss")),
-            *(percent(figures[name, level], 1) for name in ("skill", "coverage")),
+            percent(figures["skill", level]),
         )
         for level in QUANTILES
     ]
     screen.heading("Quantile loss on held-out synthetic sales")
-    screen.table(["Quantile", "Pinball loss", "Simple baseline", "Better by", "Sales below it"], rows, texts=1)
+    screen.table(["Quantile", "Pinball loss", "Simple baseline", "Better by"], rows, texts=1)
+    screen.say(f"{percent(figures['within_band', None])} of those sales fell within the 5–95 band.")
 
 
 def _suggest(screen: Screen, folder: Path, first: pd.Series) -> None:

@@ -41,7 +41,8 @@ def _running_values(line: Any, as_of: date) -> Iterator[tuple[str, float, bool]]
     mean = round(line.demand_mean, decimals_worth(line.demand_mean))
     yield f"Expected demand in the {counted(line.cover_days, 'day')} to {last_day}", mean, True
     aim = ", the level of least cost" if line.objective == "cost" else ""
-    yield f"Safety stock for {percent(line.service_level, 1)} service{aim}", line.order_up_to, False
+    margin = "Safety stock for" if line.order_up_to >= mean else "Sales too rare to stock for at"
+    yield f"{margin} {percent(line.service_level, 1)} service{aim}", line.order_up_to, False
     yield "Stock level to order up to", line.order_up_to, True
     if known(line.order_quantity):
         yield from _to_need(line)
@@ -70,7 +71,7 @@ def _to_need(line: Any) -> Iterator[tuple[str, float, bool]]:
 def _why_need_differs(line: Any, gap: float) -> str:
     """The need comes from following the stock day by day, so the timing of demand and deliveries moves it."""
     if line.for_demand < gap and line.shortage == "lost" and line.risk_before_arrival > 0:
-        return f"Sales lost before this order can arrive on {short_date(line.arrival_date)}"
+        return f"Possible shortfall before {short_date(line.arrival_date)}, too soon for this order"
     if line.for_demand > gap and line.on_order_in_cover > 0:
         return "To bridge the days until the open orders arrive"
     return "Rounding, and the timing of demand"

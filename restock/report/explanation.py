@@ -34,7 +34,8 @@ from restock.report.wording import (
 from restock.store.queries import Run
 from restock.store.schema import alerts
 
-PAST_PERIODS = {"day": 14, "week": 8, "month": 6}
+PAST_PERIODS = {"day": 14, "week": 8, "month": 6}  # shown one by one
+TOTALLED_PERIODS = {"day": (28, 91, 364), "week": (13, 26, 52), "month": (6, 12, 24)}
 FEWEST_AHEAD, MOST_AHEAD = 4, 14  # periods; between these, the forecast is shown to the end of the cover
 MOST_IN_FULL = 3  # locations
 BAR_WIDTH = 24
@@ -79,7 +80,7 @@ def explain_item(screen: Screen, settings: Settings, item: str, location: str | 
     if len(lines) > MOST_IN_FULL:
         screen.say(f"Below is {lines.location_id[0]}, the most pressing; choose another with --location.")
         lines = lines[:1]
-    calendar = calendar_of(evidence.run, evidence.forecasts, PAST_PERIODS[evidence.run.frequency])
+    calendar = calendar_of(evidence.run, evidence.forecasts, TOTALLED_PERIODS[evidence.run.frequency][-1])
     try:
         background = read_background(settings, lines, evidence.spells, calendar)
     except RestockError as error:
@@ -156,20 +157,27 @@ def _show_locations(screen: Screen, lines: pd.DataFrame) -> None:
 def _show_periods(
     screen: Screen, row: int, forecast: pd.DataFrame, background: Background | None, calendar: Calendar
 ) -> None:
-    sold: Floats = np.zeros(0) if background is None else background.sold[row]
+    sold: Floats = np.zeros(0) if background is None else background.sold[row, -PAST_PERIODS[calendar.frequency] :]
     scale = BAR_WIDTH / (max(sold.max(initial=0), forecast.p95.max()) or 1)
     rows: list[tuple[str, ...]] = []
-    for period, units in enumerate(sold):
+    for period, units in enumerate(sold, start=calendar.now - len(sold)):
         bar = "█" * round(units * scale)
-        rows.append((*_period(calendar, period, row, background), bar, amount(float(units), 2), "", "", ""))
+        rows.append((*_period(calendar, period, row, background), bar, amount(float(units), 2), "", "", "", ""))
     for period, band in enumerate(forecast.itertuples(), start=calendar.now):
         low, middle, high = (round(value * scale) for value in (band.p05, band.p50, band.p95))
         bar = " " * max(low - 1, 0) + "░" * (middle - max(low, 1)) + "▓" + "░" * (high - max(middle, 1))
-        figures = (amount(value, 2) for value in (band.p05, band.p50, band.p95))
+        figures = (*(amount(value, 2) for value in (band.p05, band.p50, band.p95)), rough(band.mean))
         rows.append((*_period(calendar, period, row, background), bar, "", *figures))
     screen.heading("Sales, then the forecast band")
-    screen.table([calendar.frequency.title(), "Note", "", "Sold", "5%", "Median", "95%"], rows, texts=3)
+    screen.table([calendar.frequency.title(), "Note", "", "Sold", "5%", "Median", "95%", "Mean"], rows, texts=3)
+    if background is not None:
+        screen.say(f"Sold {', '.join(_totals(background.sold[row], calendar.frequency))}.")
     screen.say(f"Forecast by {model_label(forecast.model.iloc[0])}.")
+
+
+def _totals(sold: Floats, frequency: str) -> Iterator[str]:
+    for count in TOTALLED_PERIODS[frequency]:
+        yield f"{amount(sold[-count:].sum(dtype=float), 2)} in the last {counted(count, frequency)}"
 
 
 def _period(calendar: Calendar, period: int, row: int, background: Background | None) -> tuple[str, str]:
@@ -193,14 +201,15 @@ def _show_sum(screen: Screen, row: Any, as_of: date) -> None:
     screen.table(
         ["", ""], [(step.label, step.figure) for step in steps], texts=1, bold=[step.is_total for step in steps]
     )
+    screen.say()
     for sentence in _consequences(row):
         screen.say(sentence)
 
 
 def _consequences(row: Any) -> Iterator[str]:
     yield (
-        f"Those days run until the order after this one arrives. "
-        f"Nine times in ten, demand in them is {amount(row.demand_p05)} to {amount(row.demand_p95)}."
+        "The cover lasts until the order after this one arrives. "
+        f"Nine times in ten, demand over it is {amount(row.demand_p05)} to {amount(row.demand_p95)}."
     )
     if row.order_quantity > 0:
         supplier = f" from {supplier_label(row.supplier_id, row.supplier_name)}" if row.supplier_id else ""

@@ -8,10 +8,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from restock.alerts import Alert
 from restock.config.settings import Settings
+from restock.errors import RestockError
+from restock.inputs.reading import Scope, read_tables
+from restock.monitor.ranking import alert_line
+from restock.policy.suppliers import supplier_alerts
 from restock.report.published import Published, line, read_results
 from restock.report.spreadsheets import write_csv, write_excel
-from restock.report.terminal import Screen
+from restock.report.terminal import STYLES, Screen
 from restock.report.wording import (
     Caution,
     alert_text,
@@ -25,7 +30,8 @@ from restock.report.wording import (
 )
 from restock.store.schema import alerts
 
-ABOUT_ORDERS = ("stock_unknown", "later_inventory", "unmatched_order", "unmatched_open_orders", "supplier_minimum")
+MINIMUM = "supplier_minimum"
+ABOUT_ORDERS = ("later_inventory", "unmatched_order", "overdue_order", "capped_order", MINIMUM)
 NO_INVENTORY = (
     "Without an inventory, the run cannot say how much to order. These are the levels to keep: bring stock on hand and "
     "on order up to “Stock up to”. For quantities, load your stock with `restock import inventory FILE`, or name "
@@ -47,7 +53,8 @@ class OrderList:
     lines: pd.DataFrame  # by supplier, and within each with the most money at risk first
     has_stock: bool  # without it, the lines are every series' stock levels
     waiting: int  # lines for later order days that are left out
-    notes: list[str]
+    notes: list[Alert]
+    misses_a_minimum: bool  # some supplier's, on this list or not
     cautions: Sequence[Caution] = ()
     synthetic: bool = False
 
@@ -56,37 +63,42 @@ def read_orders(
     settings: Settings, suppliers: Sequence[str] = (), locations: Sequence[str] = (), later_too: bool = False
 ) -> OrderList:
     results = read_results(settings, lambda published: _gather(published, suppliers, locations, later_too))
-    return replace(results.require(), cautions=results.cautions, synthetic=results.synthetic)
+    orders = results.require()
+    notes = _with_every_minimum(orders, settings)
+    return replace(orders, notes=notes, cautions=results.cautions, synthetic=results.synthetic)
 
 
 def _gather(published: Published, suppliers: Sequence[str], locations: Sequence[str], later_too: bool) -> OrderList:
-    filters, about = [], [alerts.c.kind.in_(ABOUT_ORDERS)]
+    filters, about = [], [alerts.c.kind.in_(ABOUT_ORDERS) | (alerts.c.severity == "critical")]
     if suppliers:
         filters.append(line.supplier_id.in_(published.find(suppliers, line.supplier_id, line.supplier_name)))
+        about.append((alerts.c.item_id == "") | alerts.c.item_id.in_(published.item_ids(*filters)))
     if locations:
         chosen = published.find(locations, line.location_id)
         filters.append(line.location_id.in_(chosen))
         about.append(alerts.c.location_id.in_([*chosen, ""]))
     has_stock = published.count(line.on_hand.is_not(None)) > 0
     statuses = ["no_inventory"] if not has_stock else ["order", "wait"] if later_too else ["order"]
-    lines = _by_supplier(published.recommendations(line.status.in_(statuses), *filters))
+    found = published.alerts(*about)[["severity", "kind", "message", "item_id", "location_id"]]
     return OrderList(
         as_of=published.run.as_of,
-        lines=lines,
+        lines=_by_supplier(published.recommendations(line.status.in_(statuses), *filters)),
         has_stock=has_stock,
         waiting=0 if later_too else published.count(line.status == "wait", *filters),
-        notes=_notes(published.alerts(*about), lines),
+        notes=[Alert(*alert) for alert in found.itertuples(index=False)],
+        misses_a_minimum=not published.alerts(alerts.c.kind == MINIMUM).empty,
     )
 
 
-def _notes(found: pd.DataFrame, lines: pd.DataFrame) -> list[str]:
-    """A supplier's minimum matters only where that supplier is on the list."""
-    listed = set(map(supplier_label, lines.supplier_id, lines.supplier_name))
-    return [
-        alert_text(alert)
-        for alert in found.itertuples()
-        if alert.kind != "supplier_minimum" or any(name in alert.message for name in listed)
-    ]
+def _with_every_minimum(orders: OrderList, settings: Settings) -> list[Alert]:
+    """A run keeps only a few alerts of a kind, and the buyer must hear of each order on this list that is too small."""
+    if not orders.misses_a_minimum:
+        return orders.notes
+    try:
+        suppliers = read_tables(settings, Scope(orders.as_of), ["suppliers"]).tables["suppliers"]
+    except (RestockError, KeyError):
+        return orders.notes
+    return [note for note in orders.notes if note.kind != MINIMUM] + supplier_alerts(orders.lines, suppliers)
 
 
 def _by_supplier(lines: pd.DataFrame) -> pd.DataFrame:
@@ -108,7 +120,9 @@ def write_orders(orders: OrderList, path: Path) -> None:
     if warnings:
         table["warning"] = ". ".join(warnings)
     if path.suffix.lower() == ".xlsx":
-        write_excel(table, path, "Orders" if orders.has_stock else "Stock levels")
+        write_excel(
+            table, path, "Orders" if orders.has_stock else "Stock levels", money=("order_value", "money_at_risk")
+        )
     else:
         write_csv(table, path)
 
@@ -126,7 +140,7 @@ def show_orders(screen: Screen, orders: OrderList, limit: int) -> None:
     screen.say()
     _show_end(screen, orders)
     if len(listed) < len(orders.lines):
-        screen.say(f"Only the first {limit:,} are listed; `restock orders --output orders.xlsx` writes them all.")
+        screen.say(f"Only the {limit:,} most pressing are listed; add `--output orders.xlsx` to write them all.")
     if len(listed):
         screen.caution(orders.cautions)  # again, since the first has scrolled away
 
@@ -134,7 +148,7 @@ def show_orders(screen: Screen, orders: OrderList, limit: int) -> None:
 def show_top_orders(screen: Screen, orders: OrderList, count: int) -> None:
     _show_top(screen, orders)
     screen.say(_summary(orders))
-    screen.heading(f"The {count} with the most money at risk")
+    screen.heading(f"The {count} lines with the most money at risk")
     _order_table(screen, orders.lines.nsmallest(count, "rank"))
 
 
@@ -145,6 +159,8 @@ def show_written(screen: Screen, orders: OrderList, path: Path) -> None:
     if path.suffix.lower() == ".csv" and orders.lines.item_id.str.fullmatch(r"0\d+|\d{12,}|\d+[eE]\d+").any():
         screen.say("Excel changes ids that look like numbers when it opens a CSV file; for Excel, write an .xlsx file.")
     if orders.has_stock and len(orders.lines):
+        if (orders.lines.status == "wait").any():
+            screen.say("Take out the lines for later order days before you import it, or they will count as placed.")
         screen.say("Once they are placed, and unless your own system records them:")
         screen.say(f"  restock import open_orders {shlex.quote(str(path))} --add", whole=True)
 
@@ -160,7 +176,8 @@ def _show_top(screen: Screen, orders: OrderList) -> None:
 def _show_end(screen: Screen, orders: OrderList) -> None:
     screen.say(_summary(orders), "bold")
     for note in orders.notes:
-        screen.say(f"Note: {note}", "yellow")
+        text = alert_line(note) if note.item_id else alert_text(note)
+        screen.say(f"{'WARNING' if note.severity == 'critical' else 'Note'}: {text}", STYLES[note.severity])
 
 
 def _summary(orders: OrderList) -> str:
@@ -211,4 +228,4 @@ def _level_table(screen: Screen, lines: pd.DataFrame) -> None:
         )
         for row in lines.itertuples()
     ]
-    screen.table(["Item", "Name", "Location", "Stock up to", "Reorder at", "Demand", "In days"], rows, texts=3)
+    screen.table(["Item", "Name", "Location", "Stock up to", "Reorder at", "Demand", "Days covered"], rows, texts=3)

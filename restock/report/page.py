@@ -29,7 +29,7 @@ from restock.store.queries import Run
 
 log = logging.getLogger(__name__)
 
-MOST_LISTED, MOST_CHARTED = 40_000, 2_000
+MOST_LISTED, MOST_CHARTED = 40_000, 5_000
 TOP = 6  # lines in each of the first screen's lists
 PAST_PERIODS = {"day": 84, "week": 65, "month": 36}
 POLICY = "default-src 'none'; style-src {style}; script-src {script}; base-uri 'none'; form-action 'none'"
@@ -107,7 +107,7 @@ def _series_data(contents: Contents, settings: Settings) -> dict[str, Any]:
     except RestockError as error:
         log.warning("The report leaves out past sales: %s", error)
         background, source_fault = None, str(error)
-    details = detail_rows(charted, contents.forecasts, background, calendar)
+    details = detail_rows(charted, contents.forecasts, background, calendar, beside=rows)
     data = {
         "asOf": run.as_of.isoformat(),
         "timezone": run.timezone,
@@ -118,9 +118,7 @@ def _series_data(contents: Contents, settings: Settings) -> dict[str, Any]:
         "columns": columns,
         "suppliers": supplier_names(contents.lines[: len(rows)]),
         "overTime": loss_over_time(contents.loss_history, card.kind, run.as_of) if card else [],
-        "byHorizon": card.by_horizon[["horizon", *LOSSES, "coverage", "within_band"]].to_numpy(float).tolist()
-        if card
-        else [],
+        "byHorizon": card.by_horizon[["horizon", *LOSSES, "within_band"]].to_numpy(float).tolist() if card else [],
     }
     return {"data": to_json(data), "rows": rows, "details": details, "source_fault": source_fault}
 

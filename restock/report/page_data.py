@@ -15,7 +15,7 @@ from restock.report.arithmetic import work_through
 from restock.report.background import Background, expected_deliveries
 from restock.report.wording import model_label, supplier_label
 
-LIST_BYTES, DETAIL_BYTES = 5_500_000, 3_500_000
+ALL_BYTES, LIST_BYTES = 8_500_000, 5_500_000  # the charts get what the list leaves
 LONGEST_NAME = 120
 # Columns of the recommendations, with the decimals that the page needs.
 FIGURES = {
@@ -62,10 +62,10 @@ def supplier_names(lines: pd.DataFrame) -> list[tuple[str, str]]:
 
 
 def detail_rows(
-    lines: pd.DataFrame, forecasts: pd.DataFrame, background: Background | None, calendar: Calendar
+    lines: pd.DataFrame, forecasts: pd.DataFrame, background: Background | None, calendar: Calendar, beside: list[str]
 ) -> list[str]:
-    """What the charts and the sum of each series need, for as many of the first as fit."""
-    return _within(DETAIL_BYTES, _details(lines, forecasts, background, calendar))
+    """What the charts and the sum of each series need, for as many of the first as fit beside the list."""
+    return _within(ALL_BYTES - len(",".join(beside).encode()), _details(lines, forecasts, background, calendar))
 
 
 def _details(

@@ -42,6 +42,10 @@ class Published:
     def count(self, *conditions: Any) -> int:
         return self.connection.scalar(self._of(recommendations, sa.func.count()).where(*conditions)) or 0
 
+    def item_ids(self, *conditions: Any) -> sa.Select[Any]:
+        """A subquery."""
+        return self._of(recommendations, line.item_id).where(*conditions)
+
     def find(self, wanted: Collection[str], *columns: Any) -> list[str]:
         """The ids in the first column that go by these names: exactly, or else in any column and any case."""
         names = self.frame(self._of(recommendations, *columns).distinct().order_by(*columns))
@@ -108,7 +112,8 @@ class Published:
 
     def frame(self, query: sa.Select[Any]) -> pd.DataFrame:
         """NULL becomes NaN among numbers and the empty string in text."""
-        rows = pd.DataFrame(self.connection.execute(query).all(), columns=query.selected_columns.keys(), dtype=object)
+        values = list(map(tuple, self.connection.execute(query).all()))
+        rows = pd.DataFrame(values, columns=query.selected_columns.keys(), dtype=object)
         for name, column in query.selected_columns.items():
             if isinstance(column.type, sa.String):
                 rows[name] = rows[name].fillna("").astype("str")
@@ -165,10 +170,19 @@ def read_results(settings: Settings, gather: Callable[[Published], Found]) -> Re
         if connection.dialect.name == "sqlite":
             connection.exec_driver_sql("BEGIN")  # the driver opens a transaction only to write
         run, recent = current_run(connection), recent_runs(connection, RECENT_RUNS)
-        synthetic = sa.inspect(connection).has_table(SYNTHETIC_MARK)
+        synthetic = _is_marked(connection)
         if run is None:
             return Results(recent=recent, synthetic=synthetic)
         is_stale, is_old = freshness(run, settings).stale, run.as_of < settings.today()
         return Results(run, gather(Published(connection, run)), recent, is_stale, is_old, synthetic)
 
     return read_output(settings, read) or Results()
+
+
+def is_synthetic(settings: Settings) -> bool:
+    """Whether this is the demo's shop."""
+    return bool(read_output(settings, _is_marked))
+
+
+def _is_marked(connection: sa.Connection) -> bool:
+    return sa.inspect(connection).has_table(SYNTHETIC_MARK)

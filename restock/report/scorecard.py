@@ -41,8 +41,8 @@ class Scorecard:
     @property
     def grounds(self) -> str:
         skill, bias = self._figure("skill"), self._figure("bias")
-        text = f"Its band held {percent(self._figure('coverage'))} of sales (aim: 90%)"
-        if skill is not None:
+        text = f"The band held {percent(self._figure('within_band'))} of sales (aim: 90% or more)"
+        if skill is not None and abs(skill) >= 0.005:
             text += f", with {percent(abs(skill))} {'less' if skill >= 0 else 'more'} error than a simple rule"
         if bias is not None and not 1 / LEVEL_FACTOR < 1 + bias < LEVEL_FACTOR:
             text += f". Forecasts ran {percent(abs(bias))} {'high' if bias > 0 else 'low'}"
@@ -83,10 +83,7 @@ def loss_over_time(history: pd.DataFrame, kind: str, as_of: date) -> list[list[A
 
 def _side_by_side(rows: pd.DataFrame, key: str) -> pd.DataFrame:
     table = (
-        rows.groupby([key, "metric"])
-        .value.first()
-        .unstack()
-        .reindex(columns=[*LOSSES, "skill", "coverage", "within_band", "bias"])
+        rows.groupby([key, "metric"]).value.first().unstack().reindex(columns=[*LOSSES, "skill", "within_band", "bias"])
     )
     return table.assign(observations=rows.groupby(key).observations.max().astype(int)).reset_index()
 

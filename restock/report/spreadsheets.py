@@ -1,5 +1,6 @@
 """Tables as CSV and Excel files that a spreadsheet opens without running anything in them."""
 
+from collections.abc import Collection
 from datetime import date
 from io import BytesIO
 from pathlib import Path
@@ -24,7 +25,7 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
         )
 
 
-def write_excel(frame: pd.DataFrame, path: Path, sheet_name: str) -> None:
+def write_excel(frame: pd.DataFrame, path: Path, sheet_name: str, money: Collection[str] = ()) -> None:
     """Each cell is written by its type, so no text is taken for a number, a link or a formula."""
     import xlsxwriter
 
@@ -34,9 +35,12 @@ def write_excel(frame: pd.DataFrame, path: Path, sheet_name: str) -> None:
     with xlsxwriter.Workbook(content, {"in_memory": True, "default_date_format": "yyyy-mm-dd"}) as book:
         sheet = book.add_worksheet(sheet_name)
         as_text = book.add_format({"num_format": "@"})  # keeps an id's zeros when its cell is edited, too
+        in_cents = book.add_format({"num_format": "#,##0.00"})
         sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True, "bottom": 1}))
         for column, name in enumerate(frame):
-            for row, value in enumerate(frame[name], start=1):
+            as_number = in_cents if name in money else None
+            is_filled = (frame[name].notna() & frame[name].ne("")).to_numpy(bool)
+            for row, value in zip((is_filled.nonzero()[0] + 1).tolist(), frame[name][is_filled].tolist(), strict=True):
                 if isinstance(value, str) and value.startswith("<r>"):
                     # XlsxWriter takes a whole string of this form for XML of its own, and would not escape it.
                     sheet.write_rich_string(row, column, value[:1], as_text, value[1:], as_text)
@@ -44,8 +48,8 @@ def write_excel(frame: pd.DataFrame, path: Path, sheet_name: str) -> None:
                     sheet.write_string(row, column, value, as_text)
                 elif isinstance(value, date):
                     sheet.write_datetime(row, column, value)
-                elif pd.notna(value):
-                    sheet.write_number(row, column, value)
+                else:
+                    sheet.write_number(row, column, value, as_number)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(frame), len(frame.columns) - 1)
         sheet.autofit(max_width=420)

@@ -46,6 +46,8 @@ function drawLayer({ kind, colour, points, dots }, x, y, top) {
   }[kind];
   const path = points.map(segment ?? (([at, value], index) => `${index ? "L" : "M"}${x(at)},${y(value)}`));
   const marks = dots ? points.map(([at, value]) => shape("circle", { class: "solid", cx: x(at), cy: y(value), r: 3 })) : [];
+  const [from, to, tallest] = kind === "bars" ? points.reduce((best, point) => (point[2] > best[2] ? point : best)) : [];
+  if (tallest > top) marks.push(shape("text", { class: "over", x: x((from + to) / 2), y: y(top) + 12, "text-anchor": "middle" }, `↑ ${compact(tallest)}`));
   return shape("g", { class: colour }, shape("path", { class: PAINT[kind], d: path.join("") }), ...marks);
 }
 
@@ -99,7 +101,7 @@ function drawChart(holder, chart) {
   const height = chart.height ?? 190;
   const floor = chart.floor ?? 0;
   const highest = chart.ceiling ?? (Math.max(...layers.map(heightOf)) || 1);
-  const step = roundStep(highest - floor, Math.floor(height / 36));
+  const step = Math.max(roundStep(highest - floor, Math.floor(height / 36)), chart.leastStep ?? 0);
   const top = Math.ceil(highest / step - 1e-9) * step;
   const bottom = Math.floor(floor / step + 1e-9) * step;
   const x = (at) => MARGIN.left + ((at - chart.from) / (chart.to - chart.from)) * (width - MARGIN.left - MARGIN.right);

@@ -1,5 +1,6 @@
 // One series in a dialog: its figures, its sales and forecast, its projected stock, and the sum behind its order.
 
+const TALLEST_BAR = 3; // times the band or the usual peak, so that one bulk order does not flatten the chart
 let details; // parsed when the first series is opened
 
 const suppliers = new Map(data.suppliers);
@@ -12,10 +13,12 @@ function periodName(period) {
   return { day: weekDate(start), week: `Week from ${fullDate(start)}`, month: monthDate(start) }[data.frequency];
 }
 
-function demandChart({ sold = [], out = [], promotions, forecast: [low, median, high] }) {
+function demandChart({ sold = [], out = [], promotions, forecast: [low, median, high, mean] }) {
   const { edges, now } = data;
   const span = (period) => [edges[period], edges[period + 1]];
   const middle = (period) => (edges[period] + edges[period + 1]) / 2;
+  const usual = Math.max(...high, sold.filter(Boolean).sort((a, b) => b - a)[2] ?? 0);
+  const line = (kind, label, values) => ({ kind, colour: "model", label, dots: kind === "line" && values.length < 14, points: values.map((units, step) => [middle(now + step), units]) });
   const reading = (period, ...figures) => [
     middle(period),
     [
@@ -30,17 +33,20 @@ function demandChart({ sold = [], out = [], promotions, forecast: [low, median, 
     from: edges[now - sold.length],
     to: edges.at(-1),
     ticks: dateTicks,
+    ceiling: Math.min(Math.max(...sold, ...high), TALLEST_BAR * usual) || Math.max(...sold, 1),
+    leastStep: [...sold, ...high].every(Number.isInteger) ? 1 : 0,
     rules: [[edges[now], "Forecast"]],
     layers: [
       { kind: "spans", colour: "promotion", label: "Promotion", points: promotions },
       { kind: "spans", colour: "out", label: "Out of stock", points: out.map(span) },
       { kind: "bars", colour: "past", label: "Sold", points: sold.map((units, period) => [...span(period), units]) },
       { kind: "band", colour: "model", label: "5–95 band", points: low.map((units, step) => [...span(now + step), units, high[step]]) },
-      { kind: "line", colour: "model", label: "Median", dots: median.length < 14, points: median.map((units, step) => [middle(now + step), units]) },
+      line("line", "Median", median),
+      line("dashed", "Mean", median.some(Boolean) ? [] : mean), // a slow mover's median says nothing
     ],
     readings: [
       ...sold.map((units, period) => reading(period, `Sold ${exact(units)}`)),
-      ...median.map((units, step) => reading(now + step, `Median ${exact(units)}`, `Band ${exact(low[step])} to ${exact(high[step])}`)),
+      ...median.map((units, step) => reading(now + step, `Median ${exact(units)}`, `Mean ${rough(mean[step])}`, `Band ${exact(low[step])} to ${exact(high[step])}`)),
     ],
   };
 }

@@ -41,7 +41,7 @@ const COLUMNS = [
         figure("Stock up to", (row) => row.order_up_to, (units) => element("b", {}, exact(units))),
         figure("Reorder at", (row) => row.reorder_point, exact),
         figure("Expected demand", (row) => row.demand_mean, rough),
-        figure("In days", (row) => row.cover_days, whole),
+        figure("Days covered", (row) => row.cover_days, whole),
       ]),
 ].filter((column) => rows.some((row) => !isBlank(column.value(row))));
 
