@@ -1,6 +1,7 @@
 """Connections to the databases, and their failures as one line without a secret."""
 
 import logging
+import os
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ CONNECT_TIMEOUT = 10
 SQLITE_BUSY_TIMEOUT = 30
 # Too many connections, shutting down, deadlock, killed, and the client's codes for no or a lost connection.
 MYSQL_TRANSIENT = {1040, 1053, 1213, 1927, 2002, 2003, 2006, 2013}
+MYSQL_DENIED = 1142
 POSTGRESQL_TRANSIENT = ("08", "40001", "40P01", "53300", "57P")
 # One snapshot for all tables, so that a delivery booked in mid-read is not missed by both stock and open orders.
 READ_ONLY_SESSION = {
@@ -70,6 +72,24 @@ def describe(url: str) -> str:
         return str(address.database)
     port = f":{address.port}" if address.port else ""
     return redact(f"{address.get_backend_name()}://{address.host or ''}{port}/{address.database or ''}")
+
+
+def may_create_tables(connection: sa.Connection) -> bool:
+    """Found out without creating one."""
+    if connection.dialect.name == "sqlite":
+        path = Path(str(connection.engine.url.database))
+        return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+    if connection.dialect.name == "postgresql":
+        allowed = (
+            "has_schema_privilege(current_schema(), 'CREATE') AND current_setting('transaction_read_only') = 'off'"
+        )
+        return bool(connection.exec_driver_sql(f"SELECT {allowed}").scalar())
+    try:
+        # MySQL checks the privileges when it prepares a statement, and this one is never executed.
+        connection.exec_driver_sql("PREPARE probe FROM 'CREATE TABLE restock_probe (id INTEGER)'")
+    except sa.exc.DBAPIError as error:
+        return error.orig is None or error.orig.args[0] != MYSQL_DENIED
+    return True
 
 
 def with_retries(action: Callable[[], Result]) -> Result:

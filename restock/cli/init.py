@@ -1,5 +1,6 @@
 """`restock init`: a commented configuration, with a guess at the database's tables."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ PASSWORD_VARIABLE = "RESTOCK_DB_PASSWORD"
 
 @click.command("init")
 @click.argument("url", required=False)
-@click.option("--lead-time-days", "--lead-time", type=int, required=True, help="The usual days from order to delivery.")
+@click.option("--lead-time-days", type=int, required=True, help="The usual days from order to delivery.")
 @click.option(
     "--frequency",
     type=click.Choice(["day", "week", "month"]),
@@ -40,19 +41,22 @@ def command(url: str | None, path: Path, **choices: Any) -> None:
     \b
     Examples:
       restock init --lead-time-days 7
-      restock init postgresql://reader:secret@db/shop --lead-time-days 14 --timezone Europe/London
+      restock init 'postgresql://reader:${PASSWORD}@db/shop' --lead-time-days 14 --timezone Europe/London
     """
     from restock.config.loading import validate_options
+    from restock.config.settings import Source
     from restock.config.template import render_config
     from restock.config.urls import without_password
+    from restock.inputs.advice import first_run
     from restock.inputs.discovery import SALES_QUERY, Proposal, propose
+    from restock.inputs.reading import latest_sales_days
     from restock.report.terminal import Screen
 
     _refuse_existing(path)
     folder = path.absolute().parent
     if url and "://" not in url and Path(url).is_file():
         url = f"sqlite:///{url}"
-    settings = validate_options(url or "sqlite:///shop.db", choices["lead_time_days"], choices["timezone"])
+    settings = validate_options(url or "sqlite:///shop.db", **choices)
     proposal = propose(settings.database) if url else Proposal()
     database = without_password(url, PASSWORD_VARIABLE, folder) if url else "sqlite:///shop.db"
     files = {folder / SALES_QUERY: proposal.sales_query} if proposal.sales_query else {}
@@ -66,8 +70,14 @@ def command(url: str | None, path: Path, **choices: Any) -> None:
         screen.say("Runs write their restock_ tables to this database, unless output_database names another.")
     if PASSWORD_VARIABLE in database:
         screen.say(f"The password is not in the file: put it in the environment variable {PASSWORD_VARIABLE}.")
-    config = "" if path == Path("config.yaml") else f" --config {path}"
-    screen.say(f"Next: restock {'check' if url else 'import sales FILE'}{config}")
+    config = "" if path == Path("config.yaml") else f" --config {shlex.quote(str(path))}"
+    if not isinstance(sales := proposal.inputs.get("sales"), Source):
+        screen.say(f"Next: restock import sales FILE{config}")
+        return
+    sales = Source(query=folder / sales.query) if sales.query else sales
+    remarks, run = first_run(latest_sales_days(settings, sales), settings)
+    for line in [*remarks, f"Next: {run}{config}", "`restock check`, with the same options, shows what it would use."]:
+        screen.say(line)
 
 
 def _refuse_existing(path: Path) -> None:

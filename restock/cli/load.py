@@ -68,15 +68,16 @@ def command(settings: "Settings", table: str, file: Path, pairs: tuple[str, ...]
     saving = {option: options.pop(option) for option in ("add", "replace", "read_on")}
     columns = dict(_mapping(table, pair) for pair in pairs)
 
+    from restock.inputs.advice import doubt_locations, first_run, selling_days
     from restock.inputs.files.export import FileOptions, read_export
     from restock.inputs.files.saving import save
-    from restock.inputs.survey import advise_on_age
     from restock.report.terminal import Screen
 
     export = read_export(table, file, FileOptions(columns, **options), settings)
     notes = export.notes + save(export, settings, **saving)
     if table == "sales":
-        notes += advise_on_age(export.rows, settings)
+        remarks, run = first_run(selling_days(export.rows), settings)
+        notes += [*doubt_locations(export.rows), *remarks, f"Next, once any other tables are imported: {run}"]
     screen = Screen()
     for note in notes:
         screen.say(note)

@@ -44,16 +44,27 @@ def load_settings(path: str | Path) -> Settings:
     return settings
 
 
-def validate_options(url: str, lead_time_days: int, timezone: str) -> Settings:
+def validate_options(url: str, lead_time_days: int, timezone: str, frequency: str) -> Settings:
     """The settings that `restock init` is given, before there is a file."""
     try:
-        return Settings.model_validate(
-            {"database": url, "timezone": timezone, "policy": {"lead_time_days": lead_time_days}}
-        )
+        sections = {"forecast": {"frequency": frequency}, "policy": {"lead_time_days": lead_time_days}}
+        return Settings.model_validate({"database": _expand(url, is_url=True), "timezone": timezone, **sections})
+    except KeyError as unset:
+        raise ConfigError(f"the URL needs the environment variable {unset.args[0]}, which is not set") from None
     except ValidationError as error:
         details = error.errors()[0]
         name = "the URL" if details["loc"] == ("database",) else f"--{details['loc'][-1]}".replace("_", "-")
         raise ConfigError(f"{name} is not valid; {_way_out(details)}") from None
+
+
+def _expand(written: str, *, is_url: bool) -> str:
+    """`${NAME}` from the environment. Where it stands for a password, the variable holds that unescaped."""
+
+    def from_environment(found: re.Match[str]) -> str:
+        is_password = is_url and re.search(r"://[^:/]*:$|(?i:password=)$", written[: found.start()])
+        return quote(os.environ[found[1]], safe="") if is_password else os.environ[found[1]]
+
+    return re.sub(r"\$\{(\w+)\}", from_environment, written)
 
 
 def _parse(path: Path) -> yaml.MappingNode:
@@ -70,6 +81,8 @@ def _parse(path: Path) -> yaml.MappingNode:
         # The parser quotes the text that it stopped at, which may be part of a password.
         problem = re.sub(r"(?:, but (?:found|got))? ?['\"].*['\"]", "", error.problem or "").removesuffix("expected")
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if pasted := re.search(rb"(?m)^[\w :]*\xc2\xa0", content):
+            problem, line = "a no-break space, as in text copied from a page", content[: pasted.end()].count(b"\n") + 1
         raise ConfigError(
             f"{path}:{line}: not valid YAML ({problem or 'unexpected text'}); "
             "write `key: value`, indent with spaces, and quote a value that starts with * or @"
@@ -154,15 +167,12 @@ class _ConfigFile:
         return None
 
     def text(self, written: str, key: Key) -> str:
-        def from_environment(found: re.Match[str]) -> str:
-            if found[1] not in os.environ:
-                self.fault(key, f"needs the environment variable {found[1]}, which is not set")
-            value = os.environ.get(found[1], "")
-            is_password = re.search(r"://[^:/]*:$|(?i:password=)$", written[: found.start()])
-            return quote(value, safe="") if key[-1] in URL_KEYS and is_password else value
-
         self.written[key] = written
-        return re.sub(r"\$\{(\w+)\}", from_environment, written)
+        try:
+            return _expand(written, is_url=key[-1] in URL_KEYS)
+        except KeyError as unset:
+            self.fault(key, f"needs the environment variable {unset.args[0]}, which is not set")
+            return ""
 
     def explain(self, error: ErrorDetails) -> None:
         # Pydantic adds the name of each member of a union to the path; only the file's own keys are of use.

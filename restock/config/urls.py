@@ -55,6 +55,8 @@ def normalise_url(url: str, folder: Path) -> str:
 
 def without_password(url: str, variable: str, folder: Path) -> str:
     """The URL as a configuration file in that folder should have it."""
+    if re.fullmatch(r"\$\{\w+\}|[^:]*://[^:]*:\$\{\w+\}@[^@?]*", url):
+        return url  # the environment has it already
     scheme = url.strip().partition("://")[0]
     address = normalise_url(url, Path.cwd()).partition("://")[2]
     if scheme.lower().startswith("sqlite"):

@@ -20,6 +20,8 @@ from restock.limits import MAX_ID_LENGTH
 NO_VALUE = ["", "-", "–", "—", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "0000-00-00"]  # never for ids
 FLAGS = dict.fromkeys(["1", "1.0", "-1", "true", "t", "yes", "y", "x", "\x01"], 1.0)
 FLAGS |= dict.fromkeys(["0", "0.0", "false", "f", "no", "n", "\x00"], 0.0)
+# In a database, a line may wait for its date. In a file, a blank here is a merged cell or a failed look-up.
+NEVER_BLANK_IN_A_FILE = {("sales", "date"), ("inventory", "on_hand")}
 BLANKS: dict[str, Any] = {"number": np.nan, "flag": False} | dict.fromkeys(
     ["date", "moment"], np.datetime64("NaT", "s")
 )
@@ -43,10 +45,13 @@ class Converter:
         keep, wrong = np.ones(len(raw), bool), {}
         for name in [name for name in table.columns if name in raw]:
             columns[name], is_blank, wrong[name] = self._column(raw[name], name, table.columns[name])
-            # In a database, a line may wait for its date. In a file, it is more likely a merged cell.
-            if table.columns[name].blank == "refuse" or (self.file and (self.table, name) == ("sales", "date")):
+            if table.columns[name].blank == "refuse" or (self.file and (self.table, name) in NEVER_BLANK_IN_A_FILE):
                 wrong[name] |= is_blank
             elif table.columns[name].blank == "skip" and is_blank.any():
+                if name == "on_hand" and "on_order" in raw:
+                    # Without the row, what it has on order would be bought again.
+                    is_awaited = is_blank & (self._column(raw.on_order, "on_order", table.columns["on_order"])[0] > 0)
+                    columns[name][is_awaited], is_blank = 0, is_blank & ~is_awaited
                 self.skipped[name] += int((is_blank & keep).sum())
                 keep &= ~is_blank
         faults = [

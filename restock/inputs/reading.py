@@ -5,17 +5,20 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import sqlalchemy as sa
 from pandas.api.types import union_categoricals
 
+from restock.arrays import Days
 from restock.config.settings import Settings, Source
 from restock.database import connect, database_errors, describe, with_retries
 from restock.errors import InputError
 from restock.inputs.conversion import Converter
+from restock.inputs.dates import parse_dates
 from restock.inputs.fetching import CannotPack, fetch
 from restock.inputs.rules import assemble, empty, tidy
 from restock.inputs.schema import TABLES
@@ -23,6 +26,7 @@ from restock.inputs.sources import Relation, list_tables, locate
 from restock.inputs.tables import Inputs
 
 MOST_IDS_IN_SQL = 5000
+LATEST_DATES = 50
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Scope:
     as_of: date
     item_ids: Collection[str] | None = None
     since: date | None = None
+    with_later_sales: bool = False
 
     def conditions(self, relation: Relation) -> list[Any]:
         conditions: list[Any] = []
@@ -49,7 +54,7 @@ class Scope:
             rows = rows[rows.item_id.isin(list(self.item_ids))]
         if self.since and name in ("sales", "stockouts"):
             rows = rows[rows.date >= pd.Timestamp(self.since)]
-        return tidy(name, rows, self.as_of)
+        return tidy(name, rows, None if self.with_later_sales and name == "sales" else self.as_of)
 
 
 @dataclass
@@ -83,6 +88,18 @@ def read_tables(settings: Settings, scope: Scope, names: Collection[str] = TABLE
         reading = with_retries(read)
     pa.default_memory_pool().release_unused()
     return reading
+
+
+def latest_sales_days(settings: Settings, source: Source) -> Days:
+    """The last few days with sales, found without reading them all. Empty unless the dates sort as dates."""
+    engine = connect(settings.database, read_only=True)
+    with database_errors(f"read {describe(settings.database)}"), engine.connect() as connection:
+        relation = cast(Relation, locate(connection, "sales", source, list_tables(connection)))
+        day = relation.column("date")
+        query = sa.select(day).select_from(relation.rows).where(day.is_not(None)).distinct().order_by(day.desc())
+        texts = pd.Series([str(value) for value in connection.scalars(query.limit(LATEST_DATES))], dtype="str")
+    days = parse_dates(texts[texts.str.match(r"\d{4}-\d\d-\d\d")], settings.timezone).astype("datetime64[D]")
+    return np.unique(days[~np.isnat(days)])
 
 
 def _read_all(connection: sa.Connection, settings: Settings, scope: Scope, names: Collection[str]) -> Reading:

@@ -163,8 +163,8 @@ def _align_locations(tables: dict[str, pd.DataFrame]) -> None:
             if len(places.union(named)) > 1:
                 raise InputError(
                     f"{name}: {rows.item_id[rows.location_id == ''].iloc[0]} has no location_id, but sales are kept by "
-                    f"location ({listing(filter(None, places), 4)}); give each row its location, or, to plan all locations as one, "
-                    "set inputs.sales.columns.location_id to none"
+                    f"location ({listing(filter(None, places), 4)}); give each row its location, or, to plan all "
+                    "locations as one, set inputs.sales.columns.location_id to none"
                 )
             placed = rows.assign(location_id=places[0])
             tables[name] = _add_up_stock(placed) if name == "inventory" else placed

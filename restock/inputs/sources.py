@@ -102,5 +102,7 @@ def _query(name: str, path: Path) -> sa.TextClause:
     except UnicodeDecodeError:
         raise ConfigError(f"inputs.{name}.query: {path} is not UTF-8 text; save it as UTF-8") from None
     text = re.sub(r";(?:\s|--[^\n']*+$|--[^\n]*+\n|/\*(?:(?!\*/).)*+\*/)*+\Z", "", text, flags=re.DOTALL)
+    if not text.strip():
+        raise ConfigError(f"inputs.{name}.query: {path} is empty; write one SELECT statement in it")
     # A colon in the user's SQL is never a parameter of ours.
     return sa.text("(\n" + text.replace(":", "\\:") + "\n) AS source")

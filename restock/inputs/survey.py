@@ -5,23 +5,24 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import sqlalchemy as sa
 
-from restock.arrays import Days
 from restock.config.cron import next_starts
-from restock.config.settings import Frequency, Settings
+from restock.config.settings import Settings
 from restock.config.spelling import listing
-from restock.database import connect, database_errors, describe, is_missing_file
+from restock.database import connect, database_errors, describe, is_missing_file, may_create_tables
 from restock.demand.building import build_history
-from restock.demand.periods import DAYS_A_PERIOD, Calendar, as_days
+from restock.demand.periods import DAYS_A_PERIOD
 from restock.demand.series import list_series, look_up
-from restock.demand.totals import DATES_TO_TELL_GRAIN, grain_of
-from restock.errors import RestockError
+from restock.errors import ConfigError, RestockError
+from restock.inputs.advice import doubt_locations, grain_of_days, selling_days
 from restock.inputs.headers import match_columns
 from restock.inputs.reading import Reading, Scope, read_tables
-from restock.inputs.rules import assemble, lookalike, used
+from restock.inputs.rules import assemble, lookalike, tidy, used
 from restock.inputs.schema import TABLES
 from restock.inputs.tables import Inputs
 from restock.limits import HISTORY_PERIODS
@@ -47,38 +48,47 @@ class Survey:
 def survey(settings: Settings, as_of: date) -> Survey:
     """Go through a run's own steps up to the forecast, on past each fault as far as that can be done."""
     found = Survey([("database", describe(settings.database)), ("as of", f"{as_of} in {settings.timezone}")])
+    reading = None
     with found.noting_faults():
-        reading = read_tables(settings, Scope(as_of))
+        reading = read_tables(settings, Scope(as_of, with_later_sales=True))
+    if reading:
         found.faults += reading.faults
+        if "sales" in reading.tables:
+            _set_aside_later_sales(reading, as_of, settings.today(), found)
         _describe_tables(reading, found)
         if "sales" in reading.tables:
-            _survey_inputs(reading, settings, as_of, found)
-    if settings.output_database and not is_missing_file(settings.output_database):
-        with found.noting_faults(), database_errors(f"reach {describe(settings.output_database)}"):
-            connect(settings.output_database, read_only=True).connect().close()
+            with found.noting_faults():
+                _survey_inputs(reading, settings, as_of, found)
+    if reading or settings.output_database:
+        with found.noting_faults():
+            _survey_output(settings)
     starts = list(islice(next_starts(settings.schedule.cron, settings.timezone, datetime.now(UTC)), 3))
     found.facts.append(("next starts", ", ".join(f"{start:%a %Y-%m-%d %H:%M %Z}" for start in starts)))
     found.doubts += _doubt_settings(settings, starts)
     return found
 
 
-def advise_on_age(sales: pd.DataFrame, settings: Settings) -> list[str]:
-    """Where the sales end well before today, the as-of date that they call for."""
-    if not len(days := _days(sales)):
-        return []
-    last, grain = days[-1].item(), _grain(days)
-    if (settings.today() - last).days <= 2 * DAYS_A_PERIOD[grain] + 2:
-        return []
-    after = Calendar.around(last, grain, settings.forecast.week_start, 0, 1).edges[-1]
-    return [f"The sales end on {last}. To plan from there instead of from today: restock run --as-of {after}"]
+def _survey_output(settings: Settings) -> None:
+    url = settings.output_url
+    if is_missing_file(url):
+        if not (folder := Path(describe(url)).parent).is_dir():
+            raise ConfigError(f"output_database: there is no folder {folder}; make it, or give another path")
+        return
+    with database_errors(f"reach {describe(url)}"), connect(url).connect() as connection:
+        if not sa.inspect(connection).has_table("restock_runs") and not may_create_tables(connection):
+            raise ConfigError(
+                f"a run may not create its tables in {describe(url)}; allow that, "
+                "or set output_database to a place for the results, such as sqlite:///results.db"
+            )
 
 
-def _days(sales: pd.DataFrame) -> Days:
-    return np.sort(as_days(sales.date[sales.quantity > 0].drop_duplicates()))
-
-
-def _grain(days: Days) -> Frequency:
-    return grain_of(days, "month") if len(days) >= DATES_TO_TELL_GRAIN else "day"
+def _set_aside_later_sales(reading: Reading, as_of: date, today: date, found: Survey) -> None:
+    sales = reading.tables["sales"]
+    if len(ahead := sales.date[sales.date > pd.Timestamp(today)]):
+        found.doubts.append(
+            f"sales: {len(ahead):,} rows are dated after today, up to {ahead.max():%F}, and are not used"
+        )
+    reading.tables["sales"] = tidy("sales", sales, as_of)
 
 
 def _describe_tables(reading: Reading, found: Survey) -> None:
@@ -122,7 +132,7 @@ def _survey_inputs(reading: Reading, settings: Settings, as_of: date, found: Sur
     if "inventory" not in reading.relations:
         found.facts.append(("orders", "none, as there is no inventory: a run gives stock levels only"))
     found.facts.append(("lead times", _describe_lead_times(series, inputs, settings)))
-    found.doubts += _unmatched_ids(inputs)
+    found.doubts += [*_unmatched_ids(inputs), *doubt_locations(inputs.sales)]
     for kind in dict.fromkeys(alert.kind for alert in alerts):
         of_kind = sorted((alert for alert in alerts if alert.kind == kind), key=lambda alert: -alert.weight)
         for alert in of_kind[:ALERTS_OF_A_KIND]:
@@ -133,11 +143,11 @@ def _survey_inputs(reading: Reading, settings: Settings, as_of: date, found: Sur
 
 
 def _describe_sales(sales: pd.DataFrame, series: pd.DataFrame, settings: Settings, found: Survey) -> None:
-    days = _days(sales)
+    days = selling_days(sales)
     places = used(series.location_id).drop("", errors="ignore")
     at = f" at {len(places):,} locations" if len(places) else ""
     steps = np.diff(days).astype(int)
-    grain = _grain(days)
+    grain = grain_of_days(days)
     returns = sales.quantity[sales.quantity < 0]
     found.facts += [
         ("series", f"{len(series):,}, of {series.item_id.nunique():,} items{at}"),
@@ -148,7 +158,9 @@ def _describe_sales(sales: pd.DataFrame, series: pd.DataFrame, settings: Setting
     gaps = np.flatnonzero(steps > 1.5 * DAYS_A_PERIOD[grain])
     if len(gaps):
         longest = steps.argmax()
-        gap = f"{len(gaps):,} without any sale; the longest is from {days[longest] + 1} to {days[longest + 1] - 1}"
+        gap = (
+            f"{len(gaps):,} spells without any sale; the longest is from {days[longest] + 1} to {days[longest + 1] - 1}"
+        )
     found.facts.append(("gaps", gap if len(gaps) else "none"))
     frequency = settings.forecast.frequency
     if (days[-1] - days[0]).astype(int) > HISTORY_PERIODS[frequency] * DAYS_A_PERIOD[frequency]:
@@ -176,20 +188,12 @@ def _unmatched_ids(inputs: Inputs) -> Iterator[str]:
                 ids[other] for other in ("sales", "items", "inventory", "suppliers") if other in ids and other != name
             ]
             others = own[:0].append(lists).unique()
-            is_expected = (name, key) in [
-                ("sales", "location_id"),
-                ("suppliers", "location_id"),
-            ] and "inventory" not in ids
+            is_expected = key == "location_id" and name in ("sales", "suppliers") and "inventory" not in ids
             if len(others) and not is_expected and len(strays := own.difference(others)):
                 alike = others[lookalike(others).isin(lookalike(strays))]
                 hint = f"; other tables have {listing(map(repr, alike), 3)}" if len(alike) else ""
                 examples = listing(map(repr, strays), 3)
                 yield f"{name}: {len(strays):,} of its {key}s match in no other table ({examples}){hint}"
-    places = used(inputs.sales.location_id)
-    if len(alike := places[lookalike(places).duplicated(keep=False)]):
-        yield f"sales: the locations {listing(map(repr, alike), 4)} look alike, but count as different places"
-    if "" in places and len(places) > 1:
-        yield f"sales: {(inputs.sales.location_id == '').sum():,} rows have a blank location_id, and count as one more place"
     if len(unknown := used(inputs.items.replaces).drop("", errors="ignore").difference(used(inputs.sales.item_id))):
         yield f"items: replaces names {listing(unknown, 3)}, which never sold, so there is no history to inherit"
 

@@ -123,7 +123,10 @@ class _Reader:
     def _match(self, headers: list[str]) -> dict[str, str]:
         way_out = "name it with --map, as in --map item_id=SKU"
         if self.table == "sales" and not self.options.wide:
-            way_out += ", or give --wide if there is a column for each period"
+            way_out += (
+                ". If there is a column for each period, give --wide where they are headed by dates, "
+                "or else the first one's date, as in --first-date 2026-01-05"
+            )
         elsewhere = ("date", "quantity") if self.options.wide else ()
         matched = require_columns(
             self.table, headers, self.given, place=self.path.name, way_out=way_out, guess=True, elsewhere=elsewhere

@@ -1,19 +1,24 @@
 """Sales sheets with a row for each item and a column for each period."""
 
+import re
 from datetime import date
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from restock.config.settings import DateOrder, Frequency
-from restock.errors import ConfigError, InputError
+from restock.errors import InputError
 from restock.inputs.conversion import as_midnights
 from restock.inputs.dates import MONTHS, Ambiguous, parse_dates
 from restock.inputs.files.sheets import is_filled
 
 STEPS = {"day": pd.DateOffset(days=1), "week": pd.DateOffset(weeks=1), "month": pd.DateOffset(months=1)}
+LAST_OF_A_ROUND = {4, 5, 7, 12, 13, 28, 29, 30, 31, 52, 53}  # after these, a count may start again
 _MONTH = "|".join(f"{month[:3]}(?:{month[3:]}|t)?" for month in MONTHS)
-_COUNTED = rf"(?i)\b(?:w|wk|week|cw|kw|m|month|p|period|d|day)[ _.-]*\d+\b|\b(?:{_MONTH})\b|^[\d\W]*\d\W*$"
+_NUMBERED = r"\b(?:w|wk|week|cw|kw|m|month|p|period|d|day)[ _.-]*"
+_DAY_OF_MONTH = rf"(?i)\b\d\d?[ .-]+(?:{_MONTH})\b"
+_COUNTED = rf"(?i){_NUMBERED}\d+\b|\b(?:{_MONTH})\b|^[\d\W]*\d\W*$"
 _SUM = r"(?i)total|\bsum\b|average|\bavg\b|\bytd\b|\bq[1-4]\b"
 
 
@@ -43,19 +48,35 @@ def date_columns(
         raise InputError(f"{file}: the header {strays.iloc[0]!r} names no period; correct it, or remove that column")
     periods = texts[is_period]
     if first_date:
-        return _count_periods(periods, first_date, frequency)
+        return _count_periods(periods, file, first_date, frequency)
     dates = pd.Series(days[is_period], periods.index)
     if dates.duplicated().any():
         raise InputError(f"{file}: two columns are headed {periods[dates.duplicated()].iloc[0]!r}; keep one of them")
     return dates
 
 
-def _count_periods(labels: pd.Series, first_date: date, frequency: Frequency) -> pd.Series:
-    for named, pattern in [("week", r"(?i)\b(?:w|wk|week|cw|kw)[ _.-]*\d"), ("month", rf"(?i)\bmonth|^(?:{_MONTH})$")]:
-        if labels.str.contains(pattern).all() and named != frequency:
-            raise ConfigError(f"the columns are {named}s, but forecast.frequency is {frequency}; set it to {named}")
+def _count_periods(labels: pd.Series, file: str, first_date: date, frequency: Frequency) -> pd.Series:
+    """In the unit that the headings name, else in the forecast's."""
+    if labels.str.contains(r"(?i)\b(?:w|wk|week|cw|kw)[ _.-]*\d").all():
+        frequency = "week"
+    elif labels.str.contains(rf"(?i)\bmonth|\b(?:{_MONTH})\b").all() and not labels.str.contains(_DAY_OF_MONTH).any():
+        frequency = "month"
+    for (before, earlier), (label, number) in pairwise(zip(labels, map(_number, labels), strict=True)):
+        if earlier and number and number != earlier + 1 and not (number == 1 and earlier in LAST_OF_A_ROUND):
+            raise InputError(
+                f"{file}: the column {label!r} follows {before!r}; give one for every period, oldest first, "
+                "or head them by their dates"
+            )
     dates = [pd.Timestamp(first_date) + STEPS[frequency] * step for step in range(len(labels))]
     return pd.Series(dates, labels.index, "datetime64[s]")
+
+
+def _number(label: str) -> int | None:
+    """3 for `week 3` and for `March`."""
+    if numbered := re.search(rf"(?i){_NUMBERED}(\d{{1,3}})\b", label):
+        return int(numbered[1])
+    month = None if re.search(_DAY_OF_MONTH, label) else re.search(rf"\b(?:{_MONTH})\b", label.lower())
+    return [name[:3] for name in MONTHS].index(month[0][:3]) + 1 if month else None
 
 
 def lengthen(cells: pd.DataFrame, ids: pd.DataFrame, dates: pd.Series) -> pd.DataFrame:
