@@ -39,12 +39,12 @@ def write_tables(result: Backtest, folder: Path) -> list[Path]:
     return paths
 
 
-def show(result: Backtest) -> None:
+def show(result: Backtest, *, is_synthetic: bool) -> None:
     screen = Screen()
     sample = f", a sample of {result.eligible_series:,}" if result.series < result.eligible_series else ""
     screen.say(
-        f"Replayed {long_date(result.first_day)} to {long_date(result.last_day)} for {result.series:,} series{sample}, "
-        f"with new forecasts on {counted(len(result.forecast_dates), 'date')}."
+        f"Replayed {long_date(result.first_day)} to {long_date(result.last_day)} for {result.series:,} series{sample}"
+        f"{' of the synthetic shop' * is_synthetic}, with new forecasts on {counted(len(result.forecast_dates), 'date')}."
     )
     for line in _headlines(result.equal_service):
         screen.say(line, "bold")
@@ -71,11 +71,19 @@ def _headlines(needs: pd.DataFrame) -> list[str]:
     textbook = (needs.rule == TEXTBOOK) & (needs.fill_rate == HEADLINE_FILL_RATE) & (needs.segment == ALL)
     names = {TEXTBOOK: "the textbook safety stock", MIN_MAX: "the current min and max"}
     return [
-        f"At a fill rate of {_share(line.fill_rate)}, restock needs {percent(abs(line.restock_saves))} "
-        f"{'less' if line.restock_saves >= 0 else 'more'} stock than {names[line.rule]}."
+        f"At a fill rate of {_share(line.fill_rate)}, restock needs {_less(line.stock_saved)} stock than "
+        + (
+            f"{names[line.rule]} ({_less(line.value_saved)} by value)."
+            if known(line.value_saved)
+            else f"{names[line.rule]}."
+        )
         for line in needs[textbook | (needs.rule == MIN_MAX)].itertuples()
-        if known(line.restock_saves)
+        if known(line.stock_saved)
     ]
+
+
+def _less(saving: float) -> str:
+    return f"{percent(abs(saving))} {'less' if saving >= 0 else 'more'}"
 
 
 def _show_accuracy(screen: Screen, accuracy: pd.DataFrame) -> None:
@@ -112,7 +120,7 @@ def _show_equal_service(screen: Screen, needs: pd.DataFrame) -> None:
     if needs.empty:
         screen.say("No rule's curve spans a usual fill rate.")
         return
-    saving = needs.restock_saves.map(lambda share: f" (restock {-share:+.0%})" if known(share) else "")
+    saving = needs.stock_saved.map(lambda share: f" (restock {-share:+.0%})" if known(share) else "")
     cells = needs.assign(cell=needs.mean_stock.map(rough) + saving)
     grid = cells.pivot(index="fill_rate", columns="rule", values="cell").fillna("")
     grid = grid[sorted(grid.columns, key=lambda rule: rule != RESTOCK)]

@@ -8,8 +8,10 @@ from scipy.special import ndtri
 
 from restock.arrays import Floats, Ints
 from restock.backtest import rules
+from restock.backtest.forecasts import Knowledge
 from restock.backtest.shelves import Shelves
-from restock.models.outlook import Distribution, Outlook
+from restock.models.forecaster import ChunkOutlook
+from restock.models.outlook import Distribution
 from restock.policy.quantities import exact
 from restock.policy.recommend import work_out
 from restock.policy.terms import Terms
@@ -18,7 +20,7 @@ RESTOCK, TEXTBOOK, DAYS_OF_COVER, MIN_MAX = "restock", "textbook", "days of cove
 USUAL_MULTIPLE = 1.5  # of the cover, for the days-of-cover rule
 # A rule's first setting, NaN, stands for the shop as it is configured. The others trace the rule's curve.
 SETTINGS = {
-    RESTOCK: np.array([np.nan, 0.5, 0.65, 0.8, 0.9, 0.95, 0.975, 0.99, 0.999]),  # service levels
+    RESTOCK: np.array([np.nan, 0.5, 0.7, 0.85, 0.93, 0.975, 0.99, 0.9975]),  # service levels
     TEXTBOOK: np.array([np.nan, -0.5, 0, 0.4, 0.8, 1.2, 1.6, 2, 2.5, 3, 4, 5, 7, 10, 15]),  # safety factors
     DAYS_OF_COVER: np.array([np.nan, 0.75, 1, 1.15, 1.3, 1.5, 1.75, 2, 2.5, 3, 4, 6, 9]),  # multiples of the cover
     MIN_MAX: np.array([np.nan]),
@@ -30,16 +32,6 @@ OURS = len(SETTINGS[RESTOCK])  # the first so many players
 
 
 @dataclass(frozen=True)
-class Knowledge:
-    """What every player knows on a forecast date, for each series of the replay."""
-
-    day: int
-    outlook: Outlook
-    recent: rules.RecentDemand
-    decimals: Ints
-
-
-@dataclass(frozen=True)
 class Players:
     current_min: Floats
     current_max: Floats
@@ -47,7 +39,7 @@ class Players:
     def opening_stock(self, known: Knowledge, terms: Terms) -> Floats:
         """Each player starts at its own stock level, as if it had been in charge all along."""
         rows = np.arange(len(terms))
-        ours = _recommend(known, 0, rows, _for_each_level(terms))
+        ours = _recommend(known, rows, _for_each_level(terms))
         midway = np.nan_to_num((self.current_min + self.current_max) / 2)
         theirs = _simple_levels(known, rows, terms, ours, midway)
         return np.vstack([ours.order_up_to.to_numpy().reshape(OURS, -1), theirs])
@@ -60,7 +52,7 @@ class Players:
             table=stacked.table.assign(available=on_hand[:OURS].ravel()),
             receipts=shelves.open_orders(rows, OURS, day),
         )
-        ours = _recommend(known, day, rows, stocked)
+        ours = _recommend(known, rows, stocked)
         position = (on_hand + shelves.on_order[:, rows])[OURS:]
         current = rules.min_max_levels(self.current_min[rows], self.current_max[rows], position[-1])
         levels = _simple_levels(known, rows, terms, ours, current)
@@ -78,9 +70,9 @@ def _for_each_level(terms: Terms) -> Terms:
     return replace(stacked, table=table)
 
 
-def _recommend(known: Knowledge, day: int, rows: Ints, stacked: Terms) -> pd.DataFrame:
+def _recommend(known: Knowledge, rows: Ints, stacked: Terms) -> pd.DataFrame:
     rows = np.tile(rows, OURS)
-    return work_out(_Later(known.outlook, rows, day - known.day), stacked, known.decimals[rows])
+    return work_out(_Later(known.outlook, rows, (stacked.as_of - known.date).days), stacked, known.decimals[rows])
 
 
 def _simple_levels(known: Knowledge, rows: Ints, terms: Terms, ours: pd.DataFrame, current: Floats) -> Floats:
@@ -98,9 +90,13 @@ def _simple_levels(known: Knowledge, rows: Ints, terms: Terms, ours: pd.DataFram
 class _Later:
     """Some series of an outlook, seen from `days` after it was made."""
 
-    outlook: Outlook
+    outlook: ChunkOutlook
     rows: Ints
     days: int
 
     def total(self, start: Ints, end: Ints, rows: Ints | None = None) -> Distribution:
-        return self.outlook.total(start + self.days, end + self.days, self.rows if rows is None else self.rows[rows])
+        """The players ask for the same windows, and each is predicted once."""
+        windows = np.stack([start + self.days, end + self.days, self.rows if rows is None else self.rows[rows]])
+        keys = np.ravel_multi_index(tuple(windows), windows.max(axis=1) + 1)
+        _, first, same = np.unique(keys, return_index=True, return_inverse=True)
+        return self.outlook.total(*windows[:, first]).take(same)

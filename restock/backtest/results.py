@@ -13,6 +13,7 @@ from restock.policy.costs import DAYS_A_YEAR
 from restock.policy.terms import Terms
 
 FILL_RATES = (0.8, 0.9, 0.95, 0.98, 0.99)
+SAVINGS = {"stock_saved": "mean_stock", "value_saved": "stock_value"}
 ALL, WITH_MIN_MAX = "all", "with min/max"
 
 
@@ -27,7 +28,7 @@ class Backtest:
     accuracy: pd.DataFrame  # method, horizon, quantile, pinball_loss, coverage, observations
     rules: pd.DataFrame  # segment, rule and the outcomes, for the shop as it is configured
     curve: pd.DataFrame  # segment, rule, setting and the outcomes
-    equal_service: pd.DataFrame  # segment, fill_rate, rule, mean_stock, stock_value, restock_saves
+    equal_service: pd.DataFrame  # segment, fill_rate, rule, mean_stock, stock_value, and restock's saving on both
 
 
 def outcomes(tallies: dict[str, Floats], terms: Terms, has_min_max: Flags) -> pd.DataFrame:
@@ -75,11 +76,15 @@ def at_equal_service(table: pd.DataFrame) -> pd.DataFrame:
         own = players.loc[players.rule == MIN_MAX, ["rule", "fill_rate", "mean_stock", "stock_value"]]
         rates = np.unique([*FILL_RATES, *own.fill_rate.dropna()])
         curves = players[players.setting.notna()].groupby("rule", sort=False)
-        needs = pd.concat([*(_read_curve(curve, rates).assign(rule=rule) for rule, curve in curves), own])
-        ours = needs[needs.rule == RESTOCK].set_index("fill_rate").mean_stock
-        saves = (1 - needs.fill_rate.map(ours) / needs.mean_stock).where(needs.rule != RESTOCK)
-        parts.append(needs.assign(segment=segment, restock_saves=saves).sort_values("fill_rate", kind="stable"))
-    columns = ["segment", "fill_rate", "rule", "mean_stock", "stock_value", "restock_saves"]
+        needs = pd.concat(
+            [*(_read_curve(curve, rates).assign(rule=rule) for rule, curve in curves), own], ignore_index=True
+        )
+        ours = needs[needs.rule == RESTOCK].set_index("fill_rate")
+        for name, stock in SAVINGS.items():
+            theirs = needs[stock].where((needs.rule != RESTOCK) & (needs[stock] > 0))
+            needs[name] = 1 - needs.fill_rate.map(ours[stock]) / theirs
+        parts.append(needs.assign(segment=segment).sort_values("fill_rate", kind="stable"))
+    columns = ["segment", "fill_rate", "rule", *SAVINGS.values(), *SAVINGS]
     return pd.concat(parts, ignore_index=True)[columns]
 
 

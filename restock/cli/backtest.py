@@ -20,7 +20,7 @@ POSITIVE = click.IntRange(min=1)
 @click.option(
     "--days", type=POSITIVE, help="Days to replay.  [default: 182 or three covers, within half of the history]"
 )
-@click.option("--dates", type=POSITIVE, default=26, show_default=True, help="Train anew on at most so many dates.")
+@click.option("--dates", type=POSITIVE, default=13, show_default=True, help="Train anew on at most so many dates.")
 @click.option("--series", type=POSITIVE, default=1000, show_default=True, help="Sample at most so many series.")
 @click.option(
     "--output", "-o", type=click.Path(file_okay=False, path_type=Path), help="A folder to write the tables to, as CSV."
@@ -37,11 +37,15 @@ def command(
       restock backtest --days 91 --output backtest/
     """
     from restock.backtest.display import show, write_tables
-    from restock.backtest.replay import backtest
+    from restock.backtest.replay import Extent, backtest
+    from restock.demand.building import end_of_data
     from restock.inputs.reading import read_inputs
+    from restock.report.published import is_synthetic
 
-    as_of = as_of or settings.today()
-    result = backtest(read_inputs(settings, as_of), settings, as_of, days=days, dates=dates, series=series)
-    show(result)
+    inputs = read_inputs(settings, as_of or settings.today())
+    # An old export serves as well as a live feed.
+    end = end_of_data(inputs.sales, settings.forecast, as_of or settings.today())
+    result = backtest(inputs, settings, end, Extent(days, series, dates))
+    show(result, is_synthetic=is_synthetic(settings))
     if output:
         click.echo(f"\nWrote {', '.join(str(path) for path in write_tables(result, output))}.")

@@ -13,8 +13,9 @@ from scipy.special import ndtri
 from restock.arrays import Flags, Floats, Ints
 from restock.models.outlook import Distribution, Outlook
 
-COUNTS = np.array([512, 1024, 4096])
-HIGHEST_LEVELS = np.array([0.975, 0.99])  # that the first two counts serve: each leaves ten paths above the level
+COUNTS = np.array([512, 1024, 2048, 4096])
+HIGHEST_LEVELS = np.array([0.975, 0.99, 0.9975])  # that the first counts serve: each leaves some paths above the level
+STRATUM = 0.05  # paths whose normal scores are this close share one quantile, as quantiles are the costly part
 LOADINGS = np.linspace(0, 0.95, 20)  # how closely a window may follow the factor that a series' windows share
 LONG_DELAY = 2.5  # in standard deviations of the lead time
 
@@ -46,9 +47,10 @@ class Sampler:
 
     def draw(self, demand: Distribution, rows: Ints) -> Floats:
         """Sorted values, one a path. The one at the service level's rank is that very quantile."""
-        levels = np.tile((np.arange(self.count) + 0.5) / self.count, (len(rows), 1))
-        levels[np.arange(len(rows)), self.rank(rows)] = self.service_level[rows]
-        return to_precision(demand.quantile(levels), self.decimals[rows])
+        middles, stratum = _strata(self.count)
+        levels = np.tile(middles, (len(rows), 1))
+        levels[np.arange(len(rows)), stratum[self.rank(rows)]] = self.service_level[rows]
+        return to_precision(demand.quantile(levels), self.decimals[rows]).take(stratum, axis=1)
 
     def delayed(self, values: Floats, start: Ints, end: Ints, rows: Ints, spread: Floats) -> Floats:
         """Sorted values of windows whose end is a delivery, with a standard deviation of `spread` days.
@@ -70,10 +72,10 @@ class Sampler:
         upper: Flags = np.arange(self.count) >= self.count // 2 - 1
         return np.where(upper, np.maximum(spread_out, values), spread_out)  # doubt never lowers a stock level
 
-    def shuffle(self, ordered: Floats, slot: int, loading: Floats) -> Floats:
-        """Deal sorted values out to the paths. Windows in different slots are related only through their loadings."""
+    def shuffle(self, ordered: Floats, windows: Ints, slot: int, loading: Floats) -> Floats:
+        """Deal some windows' sorted values out to the paths. Slots are related only through their loadings."""
         steps = np.rint(loading / LOADINGS[1]).clip(0, len(LOADINGS) - 1).astype(np.int64)
-        return ordered.take(_ranks(self.count, slot)[steps] + self.count * np.arange(len(ordered))[:, None])
+        return ordered.take(_ranks(self.count, slot)[steps] + self.count * windows[:, None])
 
 
 def to_precision(values: Floats, decimals: Ints) -> Floats:
@@ -82,6 +84,15 @@ def to_precision(values: Floats, decimals: Ints) -> Floats:
     return np.rint(values * scale) / scale
 
 
+@cache
+def _strata(count: int) -> tuple[Floats, Ints]:
+    """The level in the middle of each stratum, and the stratum of each sorted path."""
+    levels = (np.arange(count) + 0.5) / count
+    _, stratum, sizes = np.unique(np.floor(ndtri(levels) / STRATUM), return_inverse=True, return_counts=True)
+    return np.bincount(stratum, levels) / sizes, stratum
+
+
+@cache
 def _uniform(count: int, stride: float) -> Floats:
     return (np.argsort(np.argsort((np.arange(count) + 0.5) * stride % 1)) + 0.5) / count
 

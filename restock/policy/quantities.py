@@ -27,4 +27,4 @@ def in_words(quantity: float) -> str:
 
 
 def days_in_words(days: float) -> str:
-    return "1 day" if days == 1 else f"{days:,.0f} days"
+    return "1 day" if days == 1 else f"{in_words(days)} days"

@@ -45,7 +45,9 @@ def _verdict(line: Any) -> str:
         if line.available > line.max_stock:
             return f"With {stock}, stock is above the maximum of {units(line.max_stock)}{_why(line.max_stock_reason)}."
         lasting = (
-            f"stock will last about {days(line.days_of_stock)}" if line.days_of_stock > 0 else "no demand is expected"
+            f"stock will last about {days(round(line.days_of_stock))}"
+            if line.days_of_stock > 0
+            else "no demand is expected"
         )
         return f"With {stock}, {lasting}."
     if line.order_up_to == 0 and line.available == 0:
@@ -103,7 +105,7 @@ def _notes(line: Any) -> Iterator[str]:
     if line.given_up > 0:
         yield f"{units(line.given_up)} on order are long overdue and not counted."
     if line.lead_time_sd > 0:
-        yield f"This allows for a lead time that varies by {line.lead_time_sd:g} days."
+        yield f"This allows for a lead time that varies by {days(line.lead_time_sd)}."
     if line.lacks_costs:
         yield "Without holding_cost and shortage_cost, the service level applies."
     if line.extrapolated:

@@ -74,6 +74,7 @@ def resolve_terms(series: pd.DataFrame, selling: Flags, inputs: Inputs, policy: 
         alerts += doubts + delays
     table = pd.concat([series[[*FROM_ITEMS, "discontinued"]], timing, aims, stock, on_order, limits], axis=1)
     table["supplier_name"] = supplier["name"]
+    table["price"] = table.price.fillna(_current_prices(series, inputs.prices, as_of))
     available = table.on_hand - table.reserved
     table["available"] = available.where(table.backordered, available.clip(lower=0))
     return Terms(as_of, table, receipts, factors, alerts)
@@ -89,6 +90,12 @@ def _aims(series: pd.DataFrame, policy: PolicySettings) -> pd.DataFrame:
             "lacks_costs": ~has_costs & (policy.objective == "cost"),
         }
     )
+
+
+def _current_prices(series: pd.DataFrame, prices: pd.DataFrame, as_of: date) -> pd.Series:
+    past = prices[prices.date <= pd.Timestamp(as_of)].sort_values(["date", "price"])
+    latest = past.drop_duplicates(KEYS, keep="last")[[*KEYS, "price"]].astype(dict.fromkeys(KEYS, "str"))
+    return look_up(series, latest, "item_id").price
 
 
 def _cost_alerts(lacking: pd.DataFrame) -> list[Alert]:
