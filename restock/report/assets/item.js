@@ -85,7 +85,7 @@ function stockChart(row, detail) {
     title: "Projected stock",
     from: 0,
     to: row.cover_days,
-    height: 150,
+    height: 130,
     ticks: (from, to, room) => dateTicks(from, to, room, "day"),
     rules: ordered ? [[row.arrival_day, "Order arrives"]] : [],
     layers: [
