@@ -13,12 +13,12 @@ from restock.config.settings import ForecastSettings
 from restock.demand import silence, stockouts
 from restock.demand.events import EVERYWHERE, declared_opening, place_events
 from restock.demand.history import History
-from restock.demand.launches import inherit, mask_before_launch
+from restock.demand.launches import inherit, mask_before_launch, unsold_alerts
 from restock.demand.offers import Offers
 from restock.demand.periods import Calendar, as_days
 from restock.demand.series import list_series
 from restock.demand.spikes import find_spikes, spike_alerts
-from restock.demand.totals import Lines, add_up, decimals_of, first_day_after, grain_of, selling_dates
+from restock.demand.totals import Lines, add_up, decimals_of, first_day_after, first_returns, grain_of, selling_dates
 from restock.errors import InputError
 from restock.inputs.tables import Inputs
 from restock.limits import HISTORY_PERIODS
@@ -47,6 +47,7 @@ def build_history(
     decimals = decimals_of(lines, len(series))
     selling = np.asarray((demand[:, -LATELY[calendar.frequency] :] > 0).any(axis=1))
     inherit(demand, decimals, series)
+    alerts += unsold_alerts(demand, series)
 
     offers = Offers.from_tables(series, inputs.prices, inputs.promotions, calendar)
     events = events.loc[~events.closed, ["name", "location", "period"]].drop_duplicates()
@@ -104,7 +105,7 @@ def _in_stock_demand(
     if by_share:
         lines = lines.where(~stockouts.among(lines.series, lines.day, out))
     demand, sold_earlier = add_up(lines, len(series), calendar)
-    mask_before_launch(demand, sold_earlier, series, location, calendar)
+    mask_before_launch(demand, sold_earlier, first_returns(lines, len(series), calendar), series, location, calendar)
     empty = stockouts.empty_now(inputs.inventory, series)
     sightings = np.r_[seen[0], empty], np.r_[calendar.period_of(seen[1]), np.full(len(empty), calendar.now)]
     if by_share:

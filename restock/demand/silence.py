@@ -32,11 +32,14 @@ class Activity:
         selling, surprise = np.zeros((2, locations, calendar.now), np.float32)
         size = BLOCK[calendar.frequency]
         sales_before = known_before = np.zeros(len(demand), np.int64)
+        share = np.zeros(len(demand))
         for block in slices(calendar.now, size):
             sold, known = demand[:, block] > 0, ~np.isnan(demand[:, block])
             sales, periods = sold.sum(axis=1), known.sum(axis=1)
-            share = (sales + sales_before) / (periods + known_before + 1)
             selling[:, block] = sum_by(location, sold, locations)
+            # A silence does not lower the rates by which it is judged.
+            traded = selling[:, block].any(axis=1)[location]
+            share = np.where(traded, (sales + sales_before) / np.maximum(periods + known_before + 1, size / 2), share)
             surprise[:, block] = sum_by(location, known * -np.log1p(-share).astype(np.float32)[:, None], locations)
             sales_before, known_before = sales, periods
         return cls(selling, surprise)

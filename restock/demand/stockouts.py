@@ -11,6 +11,7 @@ from restock.grids import ratio, run_bounds, running_total, slices
 
 IMPROBABLE = np.log(100)  # an empty shelf is evidence already, so the zeros need not be very unlikely
 LONGEST_INFERRED_DAYS = 182  # an item that nobody has reordered for so long is taken to be delisted
+TIMES_ITS_RECORD = 3  # so is one that has been gone far longer than it was on sale
 RATE_PERIODS = {"day": 91, "week": 26, "month": 12}
 
 
@@ -71,13 +72,17 @@ def _improbable_runs(demand: Floats, seen: Flags, calendar: Calendar) -> Flags:
         return np.take_along_axis(totals, end, 1) - np.take_along_axis(totals, start, 1)
 
     earlier = first - RATE_PERIODS[calendar.frequency]
-    share = ratio(count(sales, earlier, first), count(known, earlier, first) + 1)
-    length = after - first
+    # The sale just before the run is there by definition, so it is no evidence of the rate.
+    evidence, watched = (count(sales, earlier, first) - 1).clip(min=0), count(known, earlier, first)
+    share, length = ratio(evidence, watched), after - first
     last_year = first - calendar.year, after - calendar.year
     # A seasonal item that was as quiet a year ago is out of season, not out of stock.
     out_of_season = (count(known, *last_year) > length / 2) & (count(sales, *last_year) < share * length / 4)
-    is_short = length * DAYS_A_PERIOD[calendar.frequency] <= LONGEST_INFERRED_DAYS
-    is_improbable = -np.log1p(-share) * length > IMPROBABLE
+    is_short = length <= np.minimum(
+        LONGEST_INFERRED_DAYS / DAYS_A_PERIOD[calendar.frequency], TIMES_ITS_RECORD * watched
+    )
+    # The chance of no sale where the rate itself is known only from so many sales.
+    is_improbable = evidence * np.log1p(ratio(-np.log1p(-share) * length, evidence)) > IMPROBABLE
     return ~sold & is_improbable & is_short & ~out_of_season & (count(sightings, first, after) > 0)
 
 

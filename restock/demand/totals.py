@@ -86,6 +86,13 @@ def add_up(lines: Lines, count: int, calendar: Calendar) -> tuple[Floats, Flags]
     return grid[:, 1:-1].astype(np.float32), grid[:, 0] > 0
 
 
+def first_returns(lines: Lines, count: int, calendar: Calendar) -> Ints:
+    """The period of each series' first return, or the present one."""
+    returns, first = lines.where(lines.quantity < 0), np.full(count, calendar.now)
+    np.minimum.at(first, returns.series, calendar.period_of(returns.day).clip(min=0))
+    return first
+
+
 def decimals_of(lines: Lines, count: int) -> Ints:
     """0 for a series sold in whole units; a series sold by weight is kept to a thousandth."""
     decimals = np.zeros(count, np.int8)
