@@ -1,57 +1,105 @@
-"""Alerts for forecasts that have gone wrong by more than chance.
+"""Alerts for forecasts that have gone wrong by more than chance, and by enough to matter.
 
 Series share their good and bad days: rain lowers them all. Thousands of errors on one day are therefore little more
-evidence than one. So each period gives a single figure, and a t-test asks whether the latest periods agree, given how
-much they differ among themselves. A drift must also be large enough to matter.
+evidence than one, and every test here works on the shop's figure for each period. The latest periods are held against
+the forecasts made before the first of them, since later ones have begun to follow the very shift that is looked for.
 """
+
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
 from restock.alerts import Alert
 from restock.arrays import Floats
-from restock.demand.periods import Calendar
+from restock.demand.history import History
 from restock.monitor.live import SCORED_PERIODS
-from restock.monitor.metrics import score_groups
+from restock.monitor.metrics import SPANS_ALL, score_groups
 from restock.monitor.outcomes import Outcomes
 
-FEWEST_PERIODS = 5
 CHANCE = 0.001  # of a false alarm, for each test on each night
-LONGEST_HORIZON = 7  # older forecasts would keep an alert alive for weeks after the models have caught up
+FEWEST_PERIODS = 5  # to tell how much a figure varies
+LEVEL_SPANS = {"day": (3, 7), "week": (1, 4), "month": (1, 3)}  # a short one for a leap, a long one for a small shift
+SWINGS = 52  # how many earlier spans show what is usual
 LEVEL_FACTOR = 1.2  # sales against the forecast, either way
 LOSS_FACTOR = 1.1  # loss against the baseline's
 MEANT_TO_MISS, MOST_MISSED = 0.1, 0.2  # shares of outcomes outside the band
 
 
-def drift_alerts(outcomes: Outcomes, calendar: Calendar) -> list[Alert]:
-    recent = outcomes.where((outcomes.period >= calendar.now - SCORED_PERIODS) & (outcomes.horizon <= LONGEST_HORIZON))
-    periods, groups = np.unique(recent.period, return_inverse=True)
-    scores = {name: values for (name, level), values in score_groups(recent, groups, len(periods)).items() if not level}
-    span = f"Over the last {SCORED_PERIODS} {calendar.frequency}s"
-    with np.errstate(divide="ignore", invalid="ignore"):
-        level, loss = -np.log1p(scores["bias"]), np.log1p(-scores["skill"])
-    missed = logit(np.clip(1 - scores["coverage"], 0.01, 0.99)) - logit(MEANT_TO_MISS)
+def drift_alerts(outcomes: Outcomes, history: History) -> list[Alert]:
+    if not len(outcomes.series):
+        return []
+    rows, row_of = np.unique(outcomes.series, return_inverse=True)
+    demand = history.capped(rows)  # one bulk order is no drift, and has its own alert
+    outcomes = replace(outcomes, actual=demand[row_of, outcomes.period].astype(np.float64).round(4))
+    frequency = history.calendar.frequency
+    return [*_level_drift(outcomes, demand, frequency), *_spread_drift(outcomes, history.calendar.now, frequency)]
 
-    alerts = []
-    if abs(shift := _sure_mean(level)) > np.log(LEVEL_FACTOR):
-        message = (
-            f"{span} sales were {abs(np.expm1(shift)):.0%} {'above' if shift > 0 else 'below'} the forecast. "
-            "Check the feed for doubled or missing rows, and look over today's orders."
-        )
-        alerts.append(Alert("critical", "bias_drift", message))
+
+def _level_drift(outcomes: Outcomes, demand: Floats, frequency: str) -> Iterator[Alert]:
+    """Sales are further from the forecast than this shop's sales ever stray from those of the span before."""
+    if not (demand > 0).any():
+        return
+    one_sale = min(float(np.median(demand[demand > 0])), 1.0)  # less than a unit, for goods sold by weight
+    for span in LEVEL_SPANS[frequency]:
+        latest = _foreseen(outcomes, demand.shape[1] - span)
+        swings = _swings(demand[:, :-span], span, 7 if frequency == "day" else span, one_sale)
+        if len(np.unique(latest.period)) <= span // 2 or len(swings) < FEWEST_PERIODS:
+            continue
+        sold, expected = latest.actual.sum() + one_sale, latest.mean.sum() + one_sale
+        # The median is deaf to last Christmas. A shop that sells little is never surer than its count of sales allows.
+        usual = max(1.48 * np.median(np.abs(swings)), np.sqrt(one_sale / min(sold, expected)))
+        if abs(np.log(sold / expected)) > max(np.log(LEVEL_FACTOR), _beyond_chance(len(swings)) * usual):
+            message = (
+                f"{_over(span, frequency)} sales were {abs(sold / expected - 1):.0%} "
+                f"{'above' if sold > expected else 'below'} the forecast. "
+                "Check the feed for doubled or missing rows, and look over today's orders."
+            )
+            yield Alert("critical", "bias_drift", message)
+            return
+
+
+def _spread_drift(outcomes: Outcomes, now: int, frequency: str) -> Iterator[Alert]:
+    """The latest periods agree, given how much they differ among themselves, that the band or the loss is off."""
+    latest = _foreseen(outcomes, now - SCORED_PERIODS)
+    periods, groups = np.unique(latest.period, return_inverse=True)
+    scores, over = score_groups(latest, groups, len(periods)), _over(SCORED_PERIODS, frequency)
+    missed = logit(np.clip(1 - scores["coverage", SPANS_ALL], 0.01, 0.99)) - logit(MEANT_TO_MISS)
     if (share := expit(_sure_mean(missed) + logit(MEANT_TO_MISS))) > MOST_MISSED:
         message = (
-            f"{span} the 5-95 band held {1 - share:.0%} of sales, where 90% is meant. "
+            f"{over} the 5-95 band held {1 - share:.0%} of sales, where 90% is meant. "
             "Stock levels may not give the service asked for."
         )
-        alerts.append(Alert("critical", "coverage_drift", message))
-    if (excess := _sure_mean(loss)) > np.log(LOSS_FACTOR):
+        yield Alert("critical", "coverage_drift", message)
+    with np.errstate(divide="ignore"):
+        excess = _sure_mean(np.log1p(-scores["skill", SPANS_ALL]))
+    if excess > np.log(LOSS_FACTOR):
         message = (
-            f"{span} the pinball loss was {np.expm1(excess):.0%} above the simple baseline's. "
+            f"{over} the pinball loss was {np.expm1(excess):.0%} above the simple baseline's. "
             "Check that prices, promotions and events are up to date."
         )
-        alerts.append(Alert("warning", "loss_drift", message))
-    return alerts
+        yield Alert("warning", "loss_drift", message)
+
+
+def _foreseen(outcomes: Outcomes, first: int) -> Outcomes:
+    """The periods from `first` on, as the earliest run since their start forecast them."""
+    origin = outcomes.period - outcomes.horizon + 1
+    earliest = np.full(outcomes.period.max() + 1, origin.max())
+    np.minimum.at(earliest, outcomes.period[origin >= first], origin[origin >= first])
+    return outcomes.where((origin >= first) & (origin == earliest[outcomes.period]))
+
+
+def _swings(demand: Floats, span: int, lag: int, one_sale: float) -> Floats:
+    """The log of each span's sales over those `lag` periods before, on the series known in both; the latest first."""
+    later, earlier = demand[:, lag:][:, ::-1], demand[:, :-lag][:, ::-1]
+    count = min(later.shape[1] // span, SWINGS)
+    later, earlier = later[:, : count * span], earlier[:, : count * span]
+    known = ~np.isnan(later + earlier)
+    after, before = (
+        np.where(known, sales, 0).sum(axis=0).reshape(count, span).sum(axis=1) for sales in (later, earlier)
+    )
+    return np.log((after + one_sale) / (before + one_sale))[after + before > 0]
 
 
 def _sure_mean(values: Floats) -> float:
@@ -59,5 +107,13 @@ def _sure_mean(values: Floats) -> float:
     values = values[np.isfinite(values)]
     if len(values) < FEWEST_PERIODS:
         return 0.0
-    margin = stdtrit(len(values) - 1, 1 - CHANCE) * values.std(ddof=1) / np.sqrt(len(values))
+    margin = _beyond_chance(len(values) - 1) * values.std(ddof=1) / np.sqrt(len(values))
     return float(values.mean()) if abs(values.mean()) > margin else 0.0
+
+
+def _beyond_chance(degrees_of_freedom: int) -> float:
+    return float(stdtrit(degrees_of_freedom, 1 - CHANCE))
+
+
+def _over(span: int, frequency: str) -> str:
+    return f"Over the last {span} {frequency}s" if span > 1 else f"Last {frequency}"

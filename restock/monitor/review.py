@@ -9,11 +9,11 @@ from restock.monitor.drift import drift_alerts
 from restock.monitor.live import live_outcomes, tracked_rows, tracked_series
 from restock.monitor.metrics import metric_rows
 from restock.monitor.outcomes import holdout_outcomes
-from restock.monitor.ranking import rank_alerts
+from restock.monitor.ranking import Shortlist
 from restock.monitor.segments import segments_of
 from restock.monitor.stock import stock_alerts
 from restock.pipeline import Batch, Plan
-from restock.policy.suppliers import supplier_alerts
+from restock.policy.suppliers import BASKET, supplier_alerts
 
 
 @dataclass(frozen=True)
@@ -29,17 +29,18 @@ class Review:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.history = plan, plan.history
         self._is_tracked = tracked_series(plan.history.series)
-        self._alerts = list(plan.alerts)
+        self._alerts = Shortlist()
+        self._alerts.add(plan.alerts)
         self._tracked: list[pd.DataFrame] = []
         self._orders: list[pd.DataFrame] = []
         self._knows_stock = False
 
     def add(self, batch: Batch) -> None:
         frequency, advice = self.history.calendar.frequency, batch.recommendations
-        self._alerts += batch.alerts + stock_alerts(advice, self.history.demand[batch.rows], frequency)
+        self._alerts.add(batch.alerts + stock_alerts(advice, self.history.demand[batch.rows], frequency))
         self._tracked.append(tracked_rows(batch.forecasts, self._is_tracked[batch.rows], frequency))
         self._knows_stock |= advice.order_quantity.notna().any()
-        self._orders.append(advice[advice.order_quantity > 0].drop(columns="reason"))
+        self._orders.append(advice.loc[advice.order_quantity > 0, [*BASKET, "order_value", "status"]])
 
     def findings(self, issued: pd.DataFrame, suppliers: pd.DataFrame) -> Findings:
         """`issued` holds earlier runs' forecasts of the periods that have just ended."""
@@ -50,8 +51,8 @@ class Review:
             outcomes = {"holdout": held_out} | outcomes
         metrics = pd.concat([metric_rows(kind, of, segments) for kind, of in outcomes.items()], ignore_index=True)
         orders = pd.concat(self._orders, ignore_index=True)
-        alerts = self._alerts + drift_alerts(outcomes["live"], history.calendar) + supplier_alerts(orders, suppliers)
+        self._alerts.add(drift_alerts(outcomes["live"], history) + supplier_alerts(orders, suppliers))
         values = orders.order_value[orders.status == "order"]
         total = float(values.sum()) if values.notna().any() else None
         lines = len(values) if self._knows_stock else None
-        return Findings(metrics, rank_alerts(alerts), pd.concat(self._tracked), lines, total)
+        return Findings(metrics, self._alerts.ranked(), pd.concat(self._tracked), lines, total)

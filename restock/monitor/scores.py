@@ -13,15 +13,6 @@ def pinball_loss(actual: Floats, predicted: Floats, quantile: float | Floats) ->
     return np.maximum(quantile * error, (quantile - 1) * error)
 
 
-def coverage(actual: Floats, predicted: Floats, quantile: float) -> float:
-    """The share of the known outcomes that a predicted quantile covers, allowing for ties."""
-    actual, predicted = np.broadcast_arrays(actual, predicted)
-    known = np.count_nonzero(~np.isnan(actual))
-    if not known:
-        return np.nan
-    return float(split_ties((actual < predicted).sum() / known, (actual <= predicted).sum() / known, quantile))
-
-
 def split_ties(share_below: Any, share_at_or_below: Any, quantile: float) -> Any:
     """Coverage, with outcomes equal to the prediction counted on whichever side the quantile needs them.
 
