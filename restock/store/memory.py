@@ -1,19 +1,23 @@
 """What a run learns from the runs before it, and leaves for those after it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, Date, Select, String, Table, delete, func, select, type_coerce
+from sqlalchemy import Connection, Date, Row, Select, String, Table, delete, func, select, type_coerce
 
 from restock.config.settings import ForecastSettings
 from restock.demand.periods import Calendar, as_days
 from restock.demand.series import KEYS
+from restock.limits import HISTORY_PERIODS
 from restock.monitor.live import SCORED_PERIODS
 from restock.store.bulk import insert
 from restock.store.schema import empty_spells, runs, tracked_forecasts
+
+ROWS_A_FETCH = 50_000
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Memory:
     as_of: date
     spells: pd.DataFrame  # the rows of `empty_spells` that began before the as-of date
     issued: pd.DataFrame  # the rows of `tracked_forecasts` to score
+    history_from: date  # no model looks further back
     scored_from: date
     opens_period: bool  # no earlier run was made within the same week or month, from the same history
     is_latest: bool  # no run has succeeded for a later date
@@ -59,6 +64,7 @@ def recall(connection: Connection | None, settings: ForecastSettings, as_of: dat
         as_of,
         spells=_read(connection, empty_spells, _select(empty_spells).where(empty_spells.c.first_day < as_of)),
         issued=_read(connection, tracked_forecasts, issued.order_by(*tracked_forecasts.columns[:4])),
+        history_from=period_start(as_of, HISTORY_PERIODS[settings.frequency]),
         scored_from=scored_from,
         opens_period=previous is None or previous < period_start(as_of),
         is_latest=latest is None or latest <= as_of,
@@ -85,6 +91,7 @@ def remember_empty(connection: Connection, memory: Memory, empty: pd.DataFrame) 
     going = memory.spells.loc[memory.spells.last_day >= pd.Timestamp(yesterday), [*KEYS, "first_day"]]
     spells = going.merge(empty[KEYS].astype("str").assign(last_day=today), on=KEYS, how="outer")
     connection.execute(delete(empty_spells).where(empty_spells.c.last_day >= yesterday))
+    connection.execute(delete(empty_spells).where(empty_spells.c.last_day < memory.history_from))
     insert(connection, empty_spells, spells.fillna({"first_day": today, "last_day": pd.Timestamp(yesterday)}))
 
 
@@ -94,10 +101,18 @@ def _select(table: Table) -> Select[Any]:
 
 
 def _read(connection: Connection | None, table: Table, query: Select[Any]) -> pd.DataFrame:
-    frame = pd.DataFrame(connection.execute(query).all() if connection else [], columns=table.columns.keys())
-    for column in table.columns:
+    """In parts, since rows as Python objects take ten times the room of a frame."""
+    parts = connection.execute(query.execution_options(yield_per=ROWS_A_FETCH)).partitions() if connection else []
+    return pd.concat([_frame(table, rows) for rows in parts] or [_frame(table, [])], ignore_index=True)
+
+
+def _frame(table: Table, rows: Sequence[Row[Any]]) -> pd.DataFrame:
+    columns = {}
+    for place, column in enumerate(table.columns):
+        values = np.array([row[place] for row in rows], object)
         if isinstance(column.type, Date):
-            frame[column.name] = pd.to_datetime(frame[column.name]).astype("datetime64[s]")
+            codes, days = pd.factorize(values)
+            columns[column.name] = pd.Series(np.array(days, "datetime64[s]")[codes])
         else:
-            frame[column.name] = frame[column.name].astype(column.type.python_type)
-    return frame
+            columns[column.name] = pd.Series(values).astype(column.type.python_type)
+    return pd.DataFrame(columns)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, date, datetime
+from functools import partial
 
 import pandas as pd
 from sqlalchemy import Connection, select, update
@@ -103,7 +104,7 @@ def open_run(settings: Settings, as_of: date, dry_run: bool = False) -> Iterator
         session.transaction(migrate)
         clear_dead_runs(session)
         try:
-            run_id = session.transaction(lambda connection: _start(connection, settings, as_of))
+            run_id = session.transaction(partial(_start, settings=settings, as_of=as_of, now=datetime.now(UTC)))
             yield Run(session, settings, as_of, run_id)
         except BaseException as error:
             with _left_to_next_run("record the failure"):
@@ -113,14 +114,16 @@ def open_run(settings: Settings, as_of: date, dry_run: bool = False) -> Iterator
             apply_retention(session, settings.retention)
 
 
-def _start(connection: Connection, settings: Settings, as_of: date) -> int:
+def _start(connection: Connection, settings: Settings, as_of: date, now: datetime) -> int:
+    if run_id := connection.scalar(select(runs.c.run_id).where(runs.c.status == "running", runs.c.started_at == now)):
+        return run_id  # the first attempt got through, and its answer was lost
     decisive = settings.model_dump_json(include={"timezone", "inputs", "forecast", "policy"})
     row = runs.insert().values(
         as_of=as_of,
         frequency=settings.forecast.frequency,
         timezone=settings.timezone,
         status="running",
-        started_at=datetime.now(UTC),
+        started_at=now,
         series=0,
         version=__version__,
         config_hash=hashlib.sha256(decisive.encode()).hexdigest()[:16],

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, func, select, u
 
 from restock.config.settings import RetentionSettings
 from restock.store.queries import Run
-from restock.store.schema import alerts, empty_spells, forecasts, metrics, recommendations, runs
+from restock.store.schema import alerts, forecasts, metrics, recommendations, runs
 from restock.store.session import Session
 
 ROWS_A_TRANSACTION = 200_000  # bounds the journal, and the time for which readers of a SQLite file wait
@@ -35,26 +35,26 @@ def apply_retention(session: Session, retention: RetentionSettings) -> None:
                 _trim(session, run)
             if run.as_of <= expiry:
                 session.transaction(partial(_forget, run=run))
-    session.transaction(lambda c: c.execute(delete(empty_spells).where(empty_spells.c.last_day <= expiry)))
 
 
 def _trim(session: Session, run: Run) -> None:
     """Only the run that stood for its date keeps its orders, so that adding them up counts none twice."""
     unordered = [func.coalesce(recommendations.c.order_quantity, 0) <= 0] if run.status == "succeeded" else []
     for table, conditions in [(forecasts, []), (recommendations, unordered)]:
-        while session.transaction(
-            partial(_delete_some, table=table, which=[table.c.run_id == run.run_id, *conditions])
-        ):
-            pass
+        which = [table.c.run_id == run.run_id, *conditions]
+        done: list[ColumnElement[bool]] = []
+        # Each turn starts where the last ended, or a server would wade through all the rows deleted so far.
+        while (last := session.transaction(partial(_delete_some, table=table, which=which + done))) is not None:
+            done = [table.c.item_id > last]
     session.transaction(lambda c: c.execute(update(runs).where(runs.c.run_id == run.run_id).values(trimmed=True)))
 
 
-def _delete_some(connection: Connection, table: Table, which: list[ColumnElement[bool]]) -> bool:
-    """Delete from the low end of the key; return whether there may be more."""
+def _delete_some(connection: Connection, table: Table, which: list[ColumnElement[bool]]) -> str | None:
+    """Delete from the low end of the key; return the last item deleted, or None if nothing is left."""
     items = select(table.c.item_id).where(*which).order_by(table.c.item_id)
     last = connection.scalar(items.offset(ROWS_A_TRANSACTION).limit(1))
     connection.execute(delete(table).where(*which, *([] if last is None else [table.c.item_id <= last])))
-    return last is not None
+    return last
 
 
 def _forget(connection: Connection, run: Run) -> None:
