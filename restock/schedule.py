@@ -8,16 +8,17 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from queue import SimpleQueue
-from threading import Lock
+from threading import Event, Lock
 from zoneinfo import ZoneInfo
 
+from apscheduler.events import EVENT_JOB_MAX_INSTANCES
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
 
 from restock.config.cron import next_starts, previous_start
 from restock.config.loading import load_settings
 from restock.config.settings import Settings
-from restock.errors import RestockError
+from restock.errors import LockedError, RestockError
 from restock.monitor.announce import announce_failure
 from restock.store.queries import current_run, read_output
 from restock.store.retention import clear_dead_runs
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 RUN = [sys.executable, "-P", "-m", "restock", "run", "--supervised"]  # -P: import nothing from the working folder
 SECONDS_TO_STOP = 8  # Docker waits for ten
+SECONDS_BETWEEN_TRIES = 60  # while another run holds the lock
 
 
 class CronTrigger(BaseTrigger):
@@ -55,6 +57,7 @@ def serve(settings: Settings, config: Path) -> None:
     scheduler = BackgroundScheduler(timezone=UTC)
     # However late the machine wakes, it makes one run for all the starts that it slept through.
     scheduler.add_job(runner.run, trigger, name="restock", next_run_time=first, coalesce=True, misfire_grace_time=None)
+    scheduler.add_listener(lambda _: runner.report_overrun(), EVENT_JOB_MAX_INSTANCES)
     scheduler.start()
 
     log.info("Stopping on %s", signal.Signals(stops.get()).name)
@@ -74,26 +77,28 @@ def missed_start(settings: Settings, now: datetime) -> datetime | None:
 
 
 class Runner:
-    """A run reports its own failures. This reports those that it cannot: a broken configuration, and its death."""
+    """A run reports its own failures. This reports those that it cannot: a broken configuration, a hang, its death."""
 
     def __init__(self, settings: Settings, config: Path, trigger: CronTrigger) -> None:
         self.settings, self.config, self.trigger = settings, config.absolute(), trigger
         self._child: subprocess.Popen[bytes] | None = None
-        self._stopping, self._starting = False, Lock()
+        self._stopping, self._starting = Event(), Lock()
 
     def run(self) -> None:
         try:
             self.settings = load_settings(self.config)
-            self._run_child()
+            # The lock's holder may be a run for an earlier date, or may fail, and then tonight's is still to do.
+            while self._run_child() == LockedError.exit_code:
+                if self._stopping.wait(SECONDS_BETWEEN_TRIES) or not missed_start(self.settings, datetime.now(UTC)):
+                    break
         except (RestockError, OSError) as error:
-            log.error("%s", error)
-            announce_failure(self.settings, self.settings.today(), str(error))
-        if not self._stopping:
+            self._report(str(error))
+        if not self._stopping.is_set():
             self.log_next_start()
 
     def stop(self) -> None:
         with self._starting:
-            self._stopping = True
+            self._stopping.set()
         if self._child:
             self._child.terminate()
             with suppress(subprocess.TimeoutExpired):
@@ -104,10 +109,17 @@ class Runner:
         start = self.trigger.get_next_fire_time(None, datetime.now(UTC)).astimezone(ZoneInfo(self.trigger.timezone))
         log.info("The next run starts on %s", f"{start:%a %Y-%m-%d at %H:%M %Z}")
 
-    def _run_child(self) -> None:
+    def report_overrun(self) -> None:
+        self._report("a start was skipped, because the run before it has not ended; `restock status` shows that run")
+
+    def _report(self, cause: str) -> None:
+        log.error("%s", cause)
+        announce_failure(self.settings, self.settings.today(), cause)
+
+    def _run_child(self) -> int | None:
         with self._starting:
-            if self._stopping:
-                return
+            if self._stopping.is_set():
+                return None
             # The child has logged its figures, and what it prints for a person would spoil a JSON log.
             output = subprocess.DEVNULL if self.settings.monitor.log_format == "json" else None
             child = self._child = subprocess.Popen(
@@ -115,9 +127,10 @@ class Runner:
             )
         with child:  # closes the pipe, which tells the child to stop, only once it has ended
             code = child.wait()
-        if code < 0 and not self._stopping:
+        if code < 0 and not self._stopping.is_set():
             hint = ", as happens when memory runs out" if code == -signal.SIGKILL else ""
             cause = f"the run was killed by {signal.Signals(-code).name}{hint}"
             with suppress(RestockError), Session(self.settings.output_url) as session:
                 clear_dead_runs(session, cause)
             raise RestockError(cause)
+        return code

@@ -4,15 +4,25 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from restock import database
+from restock import database, job, pipeline
 from restock.monitor import webhook
-from tests.support.nights import Shop
+from tests.support.nights import Shop, plan_once
 
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
     monkeypatch.setattr(database, "RETRY_PAUSES", (0.01, 0.02, 0.04, 0.08))
     monkeypatch.setattr(webhook, "RETRY_PAUSES", (0.01, 0.02))
+
+
+@pytest.fixture(autouse=True)
+def plans_made_once(monkeypatch):
+    monkeypatch.setattr(job, "plan", plan_once)
+
+
+@pytest.fixture
+def fresh_plans(monkeypatch):
+    monkeypatch.setattr(job, "plan", pipeline.plan)
 
 
 @pytest.fixture
@@ -26,7 +36,7 @@ def sqlite_shop(tmp_path, new_database):
 
 
 @pytest.fixture
-def hook():
+def hook(monkeypatch):
     """A webhook on this machine: `url`, the `messages` that it took, and `refusals` to answer with first."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -41,6 +51,7 @@ def hook():
         def log_message(self, *_):
             pass
 
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}/services/token-4f9a1c77e2"
         server.messages, server.refusals = [], []

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from restock.database import connect
 from restock.monitor.review import Review
 from restock.store import schema
-from tests.support.nights import SERIES, Shop, night, shop_tables
+from tests.support.nights import SERIES, Shop, shop_tables
 from tests.support.shops import execute
 
 IDS = ["0042", "42", "NA", "3E2", "ab1", "AB1", 'o\'brien \\ "50%s" :x ?', "é", "e", "🍞", "NULL", "a,b\n\\."]
@@ -17,7 +17,7 @@ PASSWORD = "p@ss:w/rd?#%&' \"ß"
 
 @pytest.mark.parametrize("kind", ["postgresql", "mysql"])
 def test_when_the_same_shop_is_on_a_server_then_ids_stay_exact_and_the_results_match_sqlite(
-    tmp_path, new_database, kind
+    tmp_path, new_database, fresh_plans, kind
 ):
     shops = [Shop(tmp_path / each, new_database(each), shop_tables(items=IDS)) for each in ("sqlite", kind)]
     for shop in shops:
@@ -65,7 +65,7 @@ def test_when_the_account_may_only_read_then_it_is_enough_for_the_source_and_ref
     assert shop.run(0).series == SERIES
 
     shop.configure(database=url)
-    result = shop.command("run", "--as-of", str(night(0)))
+    result = shop.run_command(0)
 
     assert result.exit_code == 1
     assert len(result.stderr.splitlines()) == 1
@@ -82,7 +82,7 @@ def test_when_a_failure_quotes_the_password_then_no_log_table_or_webhook_shows_i
         raise ValueError(f"{PASSWORD} {PASSWORD!r} {shop.settings.database} {hook.url}")
 
     monkeypatch.setattr(Review, "findings", leak)
-    result = shop.command("run", "--as-of", str(night(0)), "--traceback")
+    result = shop.run_command(0, "--traceback")
 
     shown = [result.output, str(hook.messages), shop.query("SELECT * FROM restock_runs").to_csv()]
     for text in shown:

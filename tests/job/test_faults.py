@@ -6,11 +6,14 @@ import threading
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 import sqlalchemy as sa
+from lightgbm.basic import LightGBMError
 
 from restock import job
 from restock.errors import RestockError
+from restock.models import per_item
 from restock.monitor.review import Review
 from restock.store import session
 from tests.support import faults
@@ -23,17 +26,22 @@ def runs_with_rows(shop):
     return set(shop.query("SELECT DISTINCT run_id FROM restock_forecasts").run_id)
 
 
+def test_when_the_first_run_is_killed_while_it_creates_the_tables_then_the_next_finishes_them(shop):
+    shop.run(0, dry_run=True)
+    for nth in (1, 5, 11):
+        assert exit_code(start_run(shop, 0, faults.kill_at_write, nth)) == -signal.SIGKILL
+
+    assert shop.run(0).run_id == shop.shown_run()
+
+
 def test_when_runs_are_killed_at_every_write_then_a_reader_sees_whole_runs_and_the_next_needs_no_repair(shop):
     shop.configure(retention={"runs": 1})
-    for nth in itertools.count(1, 2):  # through the first migration
-        assert exit_code(start_run(shop, 0, faults.kill_at_write, nth)) == -signal.SIGKILL
-        if nth > 15:
-            break
     shop.run(0)
+    shop.run(1)
 
     with polling(shop.shown_run) as seen:
         for nth in itertools.count(1):
-            code = exit_code(start_run(shop, nth, faults.kill_at_write, nth))
+            code = exit_code(start_run(shop, 1, faults.kill_at_write, nth))
             assert shop.shown_run() == shop.value("SELECT max(run_id) FROM restock_runs WHERE status = 'succeeded'")
             if code == 0:
                 break
@@ -43,7 +51,7 @@ def test_when_runs_are_killed_at_every_write_then_a_reader_sees_whole_runs_and_t
     assert None not in seen
     assert seen == sorted(seen)
     assert len(set(seen)) > 1
-    assert set(shop.statuses()) == {"succeeded", "failed"}
+    assert set(shop.statuses()) == {"succeeded", "superseded", "failed"}
     assert runs_with_rows(shop) == {shop.shown_run()}
     errors = shop.query("SELECT DISTINCT error FROM restock_runs WHERE status = 'failed'").error
     assert list(errors) == ["the process died before it could finish"]
@@ -56,7 +64,7 @@ def test_when_two_runs_overlap_then_the_second_exits_with_4_and_the_lock_dies_wi
 
     with monkeypatch.context() as patch:
         patch.setattr(session, "LOCK_PATIENCE", 0.1)
-        second = shop.command("run", "--as-of", str(night(0)))
+        second = shop.run_command(0)
     assert (second.exit_code, shop.statuses(), shop.shown_run()) == (4, ["running"], None)
     assert "another run holds the lock" in second.stderr
     assert shop.run(0, dry_run=True).series == SERIES
@@ -65,6 +73,18 @@ def test_when_two_runs_overlap_then_the_second_exits_with_4_and_the_lock_dies_wi
     first.join()
     assert shop.run(0).run_id == shop.shown_run()
     assert shop.statuses() == ["failed", "succeeded"]
+
+
+def test_when_workers_are_busy_then_they_are_within_the_runs_process_and_none_can_outlive_it(sqlite_shop):
+    sqlite_shop.configure(compute={"workers": 2})
+    arrived = faults.processes.Event()
+    child = start_run(sqlite_shop, 0, faults.wait_in_a_worker, arrived)
+    assert arrived.wait(60)
+
+    others = psutil.Process(child.pid).children(recursive=True)
+    child.kill()
+
+    assert (exit_code(child), others) == (-signal.SIGKILL, [])
 
 
 @pytest.mark.parametrize(("number", "name"), [(signal.SIGTERM, "SIGTERM"), (signal.SIGINT, "Ctrl-C")])
@@ -94,21 +114,22 @@ def test_when_the_connection_drops_briefly_then_the_run_goes_on_and_writes_each_
     shop, proxy = proxied
     cuts = [
         ([b"sales"], False),  # while reading the source
+        ([b"INTO restock_runs", b"COMMIT"], True),  # the run is registered, and the answer is lost
         ([b"restock_forecasts (", b"bread"], False),  # amid a batch's rows
         ([b"restock_recommendations (", b"COMMIT"], True),  # a batch is committed, and the answer is lost
         ([b"restock_metrics (", b"COMMIT"], True),  # so is the publication
     ]
-    for number, (marks, deliver) in enumerate(cuts, 1):
+    for marks, deliver in cuts:
         caplog.clear()
         proxy.cut_after(*marks, deliver=deliver, then_refuse=2)
 
-        assert shop.run(number).run_id == shop.shown_run()
+        assert shop.run(1).run_id == shop.shown_run()
         assert [message.rpartition(" in ")[2] for message in caplog.messages if "trying again" in message] == [
             "0.01 s",
             "0.02 s",
             "0.04 s",
         ]
-    assert set(shop.statuses()) == {"succeeded"}
+    assert shop.statuses() == ["succeeded", *["superseded"] * (len(cuts) - 1), "succeeded"]
 
 
 def test_when_the_database_goes_away_in_mid_write_then_the_last_run_stays_and_the_next_clears_up(proxied):
@@ -128,7 +149,6 @@ def test_when_another_run_takes_over_during_an_outage_then_the_first_publishes_n
     shop, proxy = proxied
 
     def let_another_run(_):
-        monkeypatch.undo()
         shop.run(2)
 
     proxy.cut_after(b"restock_metrics (")
@@ -171,7 +191,7 @@ def test_when_a_server_reports_a_full_disk_then_the_last_run_stays_and_the_next_
     shop.run(0)
     execute(shop.url, *DISK_FULL[kind])
 
-    failed = shop.command("run", "--as-of", str(night(1)))
+    failed = shop.run_command(1)
 
     assert (failed.exit_code, shop.shown_run(), runs_with_rows(shop)) == (1, 1, {1})
     assert "disk_full" in shop.value("SELECT error FROM restock_runs WHERE status = 'failed'")
@@ -202,7 +222,7 @@ def test_when_the_feed_is_empty_or_stale_then_it_is_refused_and_recorded_and_the
     shop.run(0)
     execute(shop.url, f"DELETE FROM sales WHERE date >= '{night(days)}'")
 
-    result = shop.command("run", "--as-of", str(night(1)))
+    result = shop.run_command(1)
 
     error = shop.value("SELECT error FROM restock_runs WHERE status = 'failed'")
     assert (result.exit_code, shop.shown_run()) == (3, 1)
@@ -210,17 +230,15 @@ def test_when_the_feed_is_empty_or_stale_then_it_is_refused_and_recorded_and_the
     assert result.stderr.splitlines()[-1].endswith(f"error: {error}")
 
 
-def test_when_an_items_model_fails_then_it_gets_a_named_fallback_and_an_alert(sqlite_shop, monkeypatch):
-    from restock.forecast import forecaster
-
+def test_when_an_items_model_fails_then_it_gets_a_named_fallback_and_an_alert(sqlite_shop, fresh_plans, monkeypatch):
     def fail_for_the_first(*arguments):
-        scores = own_scores(*arguments)
-        if len(scores) == SERIES:
-            scores[0] = float("nan")
-        return scores
+        if next(calls) % SERIES == 0:
+            raise LightGBMError("cannot train")
+        return fit_and_predict(*arguments)
 
-    own_scores = forecaster.own_scores
-    monkeypatch.setattr(forecaster, "own_scores", fail_for_the_first)
+    calls, fit_and_predict = itertools.count(), per_item.fit_and_predict
+    monkeypatch.setattr(per_item, "fit_and_predict", fail_for_the_first)
+    monkeypatch.setattr("restock.pipeline.hold_out", lambda *_: None)
     sqlite_shop.run(0)
 
     models = sqlite_shop.view("forecasts").query("horizon == 1").model
@@ -232,8 +250,8 @@ def test_when_an_items_model_fails_then_it_gets_a_named_fallback_and_an_alert(sq
 def test_when_something_unforeseen_fails_then_one_line_is_shown_and_recorded(sqlite_shop, monkeypatch):
     monkeypatch.setattr(Review, "findings", lambda *_: 1 / 0)
 
-    plain = sqlite_shop.command("run", "--as-of", str(night(0)))
-    traced = sqlite_shop.command("run", "--as-of", str(night(0)), "--traceback")
+    plain = sqlite_shop.run_command(0)
+    traced = sqlite_shop.run_command(0, "--traceback")
 
     cause = "unexpected ZeroDivisionError: division by zero"
     assert (plain.exit_code, traced.exit_code) == (1, 1)
@@ -258,7 +276,7 @@ def test_when_an_id_is_past_the_limit_then_the_run_is_refused_and_one_at_the_lim
     shop.run(0)
     write_tables(shop.url, shop_tables(items=["茶" * 191]))
 
-    result = shop.command("run", "--as-of", str(night(1)))
+    result = shop.run_command(1)
 
     assert result.exit_code == 3
     assert "190" in result.stderr

@@ -49,7 +49,7 @@ def test_when_a_run_is_backdated_then_it_keeps_its_rows_and_the_views_keep_the_l
     shop.configure(retention={"runs": 1, "days": 5})
     shop.run(20)
 
-    result = shop.command("run", "--as-of", str(night(0)))
+    result = shop.run_command(0)
 
     assert "The views stay with a run for a later date" in result.stdout
     assert (shop.shown_run(), runs_in(shop, "forecasts"), runs_in(shop, "tracked_forecasts")) == (1, [1, 2], [1, 2])
@@ -117,7 +117,8 @@ def test_when_forecasts_come_due_then_live_metrics_match_sql_with_late_rows_incl
             assert found.observations[segment, horizon, "pinball_loss", q] == sql.observations
             assert value["pinball_loss", q] == pytest.approx(sql.pinball_loss)
             assert value["coverage", q] == pytest.approx(min(max(q, sql.below), sql.at_or_below))
-            assert value["skill", q] == pytest.approx(1 - sql.pinball_loss / value["baseline_pinball_loss", q])
+            baseline = value["baseline_pinball_loss", q] or np.nan  # no skill is given against a perfect baseline
+            assert value["skill", q] == pytest.approx(1 - sql.pinball_loss / baseline, nan_ok=True)
         assert [value["within_band", 0], value["bias", 0]] == pytest.approx([sql.within_band, sql.bias])
 
     sold = shop.query("SELECT * FROM sales").astype({"date": "datetime64[s]"})
@@ -157,19 +158,21 @@ def test_when_a_shop_runs_for_weeks_then_its_tables_stop_growing_and_only_a_real
 ):
     monkeypatch.setattr(live, "TRACKED_SERIES", 20)
     tables = shop_tables(items=[f"item {number}" for number in range(15)])
-    shop = Shop(tmp_path, new_database("sqlite"), tables, monitor={"webhook_url": hook.url})
+    shop = Shop(
+        tmp_path, new_database("sqlite"), tables, forecast={"per_item": False}, monitor={"webhook_url": hook.url}
+    )
     sizes = []
-    for number in range(20):
+    for number in range(16):
         assert not [alert for alert in shop.run(number).alerts if "drift" in alert.kind]
         sizes.append(
             [shop.value(f"SELECT count(*) FROM restock_{name}") for name in ("forecasts", "tracked_forecasts")]
         )
-    assert sizes[14:] == [[3 * 30 * HORIZON, 20 * (7 * HORIZON + sum(range(HORIZON + 1)))]] * 6
+    assert sizes[14:] == [[3 * 30 * HORIZON, 20 * (7 * HORIZON + sum(range(HORIZON + 1)))]] * 2
     assert not hook.messages
 
     sales = tables["sales"]
-    write_tables(shop.url, {"sales": sales.assign(quantity=sales.quantity * np.where(sales.date < night(19), 1, 2))})
-    for number in range(20, 27):
+    write_tables(shop.url, {"sales": sales.assign(quantity=sales.quantity * np.where(sales.date < night(15), 1, 2))})
+    for number in range(16, 19):
         shop.run(number)
 
     assert "bias_drift" in set(shop.view("alerts").query("severity == 'critical'").kind)

@@ -13,17 +13,19 @@ from contextlib import contextmanager, suppress
 
 import sqlalchemy as sa
 
+from restock import job, pipeline
 from restock.cli import main
-from tests.support.nights import night
+from tests.support.nights import PLANS, night, plan_once
 
 # Children are forked from a process that has imported everything and trained nothing, so they start at once.
 processes = multiprocessing.get_context("forkserver")
-processes.set_forkserver_preload(["restock.job", "lightgbm", "filelock", "psycopg", "pymysql", "pytest"])
+processes.set_forkserver_preload(["restock.job", "lightgbm", "filelock", "psycopg", "pymysql", "pytest", __name__])
 
 
 def start_run(shop, number, fault, *arguments):
     """`restock run` in a process of its own, after `fault(*arguments)` has prepared it."""
-    child = processes.Process(target=_run, args=(str(shop.config), str(night(number)), fault, arguments), daemon=True)
+    command = ["run", "--config", str(shop.config), "--as-of", str(night(number))]
+    child = processes.Process(target=_run, args=(command, PLANS, fault, arguments), daemon=True)
     child.start()
     return child
 
@@ -33,13 +35,15 @@ def exit_code(child):
     return child.exitcode
 
 
-def _run(config, as_of, fault, arguments):
+def _run(command, plans, fault, arguments):
+    PLANS.update(plans)
+    job.plan = plan_once
     fault(*arguments)
-    main(["run", "--config", config, "--as-of", as_of])
+    main(command)
 
 
 def kill_at_write(nth):
-    """SIGKILL just after the nth statement that changes the database, or just before the commit that follows one."""
+    """SIGKILL just after the nth statement that changes the database, or just after the commit that follows one."""
     count, uncommitted = itertools.count(1), []
 
     def step():
@@ -70,8 +74,20 @@ def wait_before_publishing(arrived):
     Review.findings = wait
 
 
+def wait_in_a_worker(arrived):
+    job.plan = pipeline.plan
+    pipeline.recommend = lambda *_: arrived.set() or time.sleep(120)
+
+
 def limit_file_size(size):
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
 
 
 @contextmanager
@@ -80,7 +96,7 @@ def polling(read):
     seen, errors, done = [], [], threading.Event()
 
     def poll():
-        while not done.wait(0.03):
+        while not done.wait(0.1):
             try:
                 seen.append(read())
             except Exception as error:

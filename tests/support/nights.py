@@ -1,5 +1,7 @@
 """A small shop in a real database, to run the job on night after night."""
 
+import pickle
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 import numpy as np
@@ -11,6 +13,7 @@ from restock.cli import main
 from restock.config.loading import load_settings
 from restock.database import connect
 from restock.job import run_job
+from restock.pipeline import plan
 from tests.support.shops import write_config, write_tables
 
 FIRST_NIGHT = date(2024, 6, 3)
@@ -22,10 +25,10 @@ def night(number):
     return FIRST_NIGHT + timedelta(days=number)
 
 
-def shop_tables(items=ITEMS, days_before=70, days_after=50):
+def shop_tables(items=ITEMS, days_before=70, days_after=50, first_night=FIRST_NIGHT):
     """Sales go on past the first night; a run ignores what lies on or after its date."""
     series = pd.MultiIndex.from_product([items, LOCATIONS], names=["item_id", "location_id"]).to_frame(index=False)
-    days = pd.DataFrame({"date": [night(number) for number in range(-days_before, days_after)]})
+    days = pd.DataFrame({"date": [first_night + timedelta(days=day) for day in range(-days_before, days_after)]})
     sales = series.assign(rate=np.linspace(20, 1, len(series))).merge(days, how="cross")
     sales["quantity"] = np.random.default_rng(0).poisson(sales.pop("rate"))
     return {
@@ -35,6 +38,30 @@ def shop_tables(items=ITEMS, days_before=70, days_after=50):
         ),
         "inventory": series.assign(on_hand=120, on_order=0),
     }
+
+
+@dataclass
+class FinishedPlan:
+    history: object
+    holdout: object
+    alerts: list
+    finished: list
+
+    def batches(self):
+        return iter(self.finished)
+
+
+PLANS = {}
+
+
+def plan_once(inputs, settings, as_of, seen_empty):
+    """The real plan, worked out once for each set of inputs. Most tests here are about what happens after it."""
+    tables = [table.to_csv() for table in [*vars(inputs).values(), seen_empty] if isinstance(table, pd.DataFrame)]
+    key = (*tables, as_of, settings.forecast, settings.policy)
+    if key not in PLANS:
+        made = plan(inputs, settings, as_of, seen_empty)
+        PLANS[key] = pickle.dumps(FinishedPlan(made.history, made.holdout, made.alerts, list(made.batches())))
+    return pickle.loads(PLANS[key])
 
 
 class Shop:
@@ -55,6 +82,9 @@ class Shop:
 
     def command(self, *arguments):
         return CliRunner().invoke(main, [*arguments, "--config", str(self.config)], catch_exceptions=False)
+
+    def run_command(self, number=0, *arguments):
+        return self.command("run", "--as-of", str(night(number)), *arguments)
 
     def query(self, sql):
         with connect(self.settings.output_url).connect() as connection:
