@@ -13,7 +13,8 @@ def list_assumptions(actual: Floats, terms: Terms, calendar: Calendar) -> list[s
         f"Demand is unknown for a {period} out of stock, closed or missing from the feed: "
         f"{np.isnan(actual).mean():.1%} of those replayed. They count as no demand for every rule, and forecasts are "
         "not scored on them.",
-        "Every rule learns from the real sales, starts at its own stock level, and is scored from its first delivery.",
+        "Every rule learns from the real sales, starts with mean demand over the cover in stock, and is scored from "
+        "its first delivery.",
         "Deliveries are on time and in full. Planned prices, promotions and events are known ahead.",
         "Today's lead times, packs, minimums and costs hold throughout; overrides and discontinued flags do not.",
     ]

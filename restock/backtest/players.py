@@ -12,6 +12,7 @@ from restock.backtest.forecasts import Knowledge
 from restock.backtest.shelves import Shelves
 from restock.models.forecaster import ChunkOutlook
 from restock.models.outlook import Distribution
+from restock.policy.costs import service_levels
 from restock.policy.quantities import exact
 from restock.policy.recommend import work_out
 from restock.policy.terms import Terms
@@ -20,7 +21,7 @@ RESTOCK, TEXTBOOK, DAYS_OF_COVER, MIN_MAX = "restock", "textbook", "days of cove
 USUAL_MULTIPLE = 1.5  # of the cover, for the days-of-cover rule
 # A rule's first setting, NaN, stands for the shop as it is configured. The others trace the rule's curve.
 SETTINGS = {
-    RESTOCK: np.array([np.nan, 0.5, 0.7, 0.85, 0.93, 0.975, 0.99, 0.9975]),  # service levels
+    RESTOCK: np.array([np.nan, 0.5, 0.8, 0.9, 0.95, 0.975, 0.99, 0.997]),  # service levels
     TEXTBOOK: np.array([np.nan, -0.5, 0, 0.4, 0.8, 1.2, 1.6, 2, 2.5, 3, 4, 5, 7, 10, 15]),  # safety factors
     DAYS_OF_COVER: np.array([np.nan, 0.75, 1, 1.15, 1.3, 1.5, 1.75, 2, 2.5, 3, 4, 6, 9]),  # multiples of the cover
     MIN_MAX: np.array([np.nan]),
@@ -31,59 +32,52 @@ PLAYERS = pd.DataFrame(
 OURS = len(SETTINGS[RESTOCK])  # the first so many players
 
 
+def opening_stock(known: Knowledge, terms: Terms) -> Floats:
+    """Mean demand over the cover, for every player alike: all stock beyond it is stock that the rule itself ordered."""
+    levels = known.recent.cover_levels(np.arange(len(terms)), terms["cover"], np.ones((len(PLAYERS), 1)))
+    return rules.as_sold(levels, known.decimals)
+
+
 @dataclass(frozen=True)
 class Players:
     current_min: Floats
     current_max: Floats
 
-    def opening_stock(self, known: Knowledge, terms: Terms) -> Floats:
-        """Each player starts at its own stock level, as if it had been in charge all along."""
-        rows = np.arange(len(terms))
-        ours = _recommend(known, rows, _for_each_level(terms))
-        midway = np.nan_to_num((self.current_min + self.current_max) / 2)
-        theirs = _simple_levels(known, rows, terms, ours, midway)
-        return np.vstack([ours.order_up_to.to_numpy().reshape(OURS, -1), theirs])
-
     def orders(self, known: Knowledge, day: int, rows: Ints, terms: Terms, shelves: Shelves) -> Floats:
         """Every player's order for the series `rows`, whose `terms` these are."""
-        stacked, on_hand = _for_each_level(terms), exact(shelves.on_hand[:, rows])
-        stocked = replace(
-            stacked,
-            table=stacked.table.assign(available=on_hand[:OURS].ravel()),
-            receipts=shelves.open_orders(rows, OURS, day),
+        on_hand, position = exact(shelves.on_hand[:, rows]), exact(shelves.on_hand + shelves.on_order)[:, rows]
+        outlook = _Later(known.outlook, rows, (terms.as_of - known.date).days)
+        configured = service_levels(outlook, terms)
+        stacked = terms.take(np.tile(np.arange(len(rows)), OURS))
+        table = stacked.table.assign(
+            service_level=_settings(RESTOCK, configured).ravel(), by_cost=False, available=on_hand[:OURS].ravel()
         )
-        ours = _recommend(known, rows, stocked)
-        position = (on_hand + shelves.on_order[:, rows])[OURS:]
-        current = rules.min_max_levels(self.current_min[rows], self.current_max[rows], position[-1])
-        levels = _simple_levels(known, rows, terms, ours, current)
-        theirs = rules.order_up_to(levels, position, terms, known.decimals[rows])
-        return np.vstack([ours.order_quantity.to_numpy().reshape(OURS, -1), theirs])
+        stacked = replace(stacked, table=table, receipts=shelves.open_orders(rows, OURS, day))
+        ours = _recommend(replace(outlook, rows=np.tile(rows, OURS)), stacked, position[:OURS].ravel(), known.decimals)
+
+        levels = [
+            known.recent.textbook_levels(rows, terms["cover"], _settings(TEXTBOOK, ndtri(configured))),
+            known.recent.cover_levels(rows, terms["cover"], _settings(DAYS_OF_COVER, np.array([USUAL_MULTIPLE]))),
+            rules.min_max_levels(self.current_min[rows], self.current_max[rows], position[-1]),
+        ]
+        decimals = known.decimals[rows]
+        theirs = rules.order_up_to(rules.as_sold(np.vstack(levels), decimals), position[OURS:], terms, decimals)
+        return np.vstack([ours.reshape(OURS, -1), theirs])
 
 
-def _for_each_level(terms: Terms) -> Terms:
-    stacked = terms.take(np.tile(np.arange(len(terms)), OURS))
-    level, table = np.repeat(SETTINGS[RESTOCK], len(terms)), stacked.table
-    as_configured = np.isnan(level)
-    table = table.assign(
-        service_level=table.service_level.where(as_configured, level), by_cost=table.by_cost & as_configured
-    )
-    return replace(stacked, table=table)
+def _settings(rule: str, configured: Floats) -> Floats:
+    """A row for each of a rule's players."""
+    return np.where(np.isnan(SETTINGS[rule][:, None]), configured, SETTINGS[rule][:, None])
 
 
-def _recommend(known: Knowledge, rows: Ints, stacked: Terms) -> pd.DataFrame:
-    rows = np.tile(rows, OURS)
-    return work_out(_Later(known.outlook, rows, (stacked.as_of - known.date).days), stacked, known.decimals[rows])
-
-
-def _simple_levels(known: Knowledge, rows: Ints, terms: Terms, ours: pd.DataFrame, current: Floats) -> Floats:
-    factors, multiples = SETTINGS[TEXTBOOK][:, None], SETTINGS[DAYS_OF_COVER][:, None]
-    factors = np.where(np.isnan(factors), ndtri(ours.service_level.to_numpy()[: len(rows)]), factors)
-    levels = [
-        known.recent.textbook_levels(rows, terms["cover"], factors),
-        known.recent.cover_levels(rows, terms["cover"], np.nan_to_num(multiples, nan=USUAL_MULTIPLE)),
-        current,
-    ]
-    return rules.as_sold(np.vstack(levels), known.decimals[rows])
+def _recommend(outlook: "_Later", terms: Terms, position: Floats, decimals: Ints) -> Floats:
+    """With every open order due by the arrival, a series at its stock level needs nothing, and so no projection."""
+    cover = outlook.total(0 * terms["cover"], terms["cover"])
+    short = np.flatnonzero(position < cover.quantile(terms["service_level"][:, None])[:, 0])
+    quantities, rows = np.zeros(len(terms)), outlook.rows[short]
+    if len(short):
+        quantities[short] = work_out(replace(outlook, rows=rows), terms.take(short), decimals[rows]).order_quantity
+    return quantities
 
 
 @dataclass(frozen=True)

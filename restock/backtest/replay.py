@@ -11,7 +11,7 @@ from restock.arrays import Floats
 from restock.backtest.accuracy import Scorecard
 from restock.backtest.assumptions import list_assumptions
 from restock.backtest.forecasts import Knowledge, follow, forecast_dates
-from restock.backtest.players import Players
+from restock.backtest.players import Players, opening_stock
 from restock.backtest.results import Backtest, at_equal_service, outcomes
 from restock.backtest.sample import choose_series, narrow, sold_before
 from restock.backtest.shelves import Shelves
@@ -109,7 +109,7 @@ class Replay:
         with progress("Replaying days", self.days) as advance:
             for day, (known, demand) in enumerate(zip(self._knowledge(extent), self._demand(), strict=True)):
                 if day == 0:
-                    shelves = Shelves(players.opening_stock(known, opening), opening)
+                    shelves = Shelves(opening_stock(known, opening), opening)
                 shelves.discard(day)
                 if len(rows := np.flatnonzero(next_order == day)):
                     terms = replace(self.terms[day % 7].take(rows), as_of=self.date(day))
@@ -131,9 +131,13 @@ class Replay:
     def _knowledge(self, extent: Extent) -> Iterator[Knowledge]:
         """The latest forecasts on each day."""
         dates = forecast_dates(self.calendar, extent.dates)
-        lessons = follow(self.inputs, self.settings, self.series, dates, self.terms[0].longest_cover_days)
+        ends = [*dates[1:], self.date(self.days)]
+        # An order placed between two dates looks further ahead of its forecast than one cover.
+        review = min((terms["cover"] - terms["arrival"]).min() for terms in self.terms)
+        reach = max(terms.longest_cover_days for terms in self.terms) + max((ends[0] - dates[0]).days - review, 0)
+        lessons = follow(self.inputs, self.settings, self.series, dates, int(reach))
         scored = dates[:: -(-len(dates) // SCORED_DATES)]
-        for as_of, until, news in zip(dates, [*dates[1:], self.date(self.days)], lessons, strict=True):
+        for as_of, until, news in zip(dates, ends, lessons, strict=True):
             if news:
                 known = news
                 self.forecast_dates.append(as_of)

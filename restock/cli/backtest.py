@@ -42,10 +42,10 @@ def command(
     from restock.inputs.reading import read_inputs
     from restock.report.published import is_synthetic
 
-    inputs = read_inputs(settings, as_of or settings.today())
+    inputs, is_demo = read_inputs(settings, as_of or settings.today()), is_synthetic(settings)
     # An old export serves as well as a live feed.
     end = end_of_data(inputs.sales, settings.forecast, as_of or settings.today())
     result = backtest(inputs, settings, end, Extent(days, series, dates))
-    show(result, is_synthetic=is_synthetic(settings))
+    show(result, is_synthetic=is_demo)
     if output:
         click.echo(f"\nWrote {', '.join(str(path) for path in write_tables(result, output))}.")

@@ -30,12 +30,15 @@ class Terms:
     receipts: pd.DataFrame  # row, day, quantity: the open orders that count, by row and day
     factors: pd.DataFrame  # row, start, end, demand_factor, by row: a later line wins over an earlier one
     alerts: list[Alert] = field(default_factory=list)
+    _arrays: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)  # pandas is slow to ask
 
     def __len__(self) -> int:
         return len(self.table)
 
     def __getitem__(self, column: str) -> np.ndarray:
-        return self.table[column].to_numpy()
+        if column not in self._arrays:
+            self._arrays[column] = self.table[column].to_numpy()
+        return self._arrays[column]
 
     @property
     def longest_cover_days(self) -> int:

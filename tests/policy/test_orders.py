@@ -151,6 +151,19 @@ def test_when_units_would_be_short_then_they_are_valued_by_the_best_figure_known
     assert pd.isna(line.money_at_risk) if money is None else line.money_at_risk == money
 
 
+def test_when_items_has_no_price_then_todays_from_the_price_list_values_the_shortage():
+    tables = {
+        "inventory": {"item_id": "A", "location_id": ["x", "y"], "on_hand": 100},
+        "prices": {
+            "item_id": "A",
+            "location_id": [None, None, None, "y"],
+            "date": [day(-9), day(0), day(1), day(-5)],
+            "price": [1, 2, 3, 4],
+        },
+    }
+    assert recommend_all(TEN_A_DAY, tables)[0].money_at_risk.tolist() == [80, 160]
+
+
 def test_when_recommendations_are_made_then_they_have_the_columns_of_the_output_table():
     assert {*recommend_one(TEN_A_DAY).index} - {"alerts"} == {*recommendations.columns.keys()} - {"run_id"}
 

@@ -1,6 +1,6 @@
 """Outlooks whose distributions are known exactly, and a short way from tables to recommendations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy import stats
 from restock.config.settings import PolicySettings
 from restock.demand.series import list_series
 from restock.inputs.frames import from_frames
-from restock.policy.recommend import recommend
+from restock.policy.recommend import recommend, work_out
 from restock.policy.terms import resolve_terms
 
 MONDAY = date(2024, 6, 3)
@@ -84,6 +84,14 @@ def recommend_all(outlook, tables, decimals=0, **policy):
     terms = terms_for(tables, **policy)
     rows, alerts = recommend(outlook, terms, np.full(len(terms), decimals))
     return rows, terms.alerts + alerts
+
+
+def order_from(outlook, terms, on_hand, due):
+    """The orders of whole-unit series with other stock. `due` gives each series' open order for a day."""
+    lines = [pd.DataFrame({"row": range(len(terms)), "day": at, "quantity": due[at] * 1.0}) for at in due]
+    receipts = pd.concat(lines).query("quantity > 0").sort_values(["row", "day"], ignore_index=True)
+    stocked = replace(terms, table=terms.table.assign(available=on_hand * 1.0), receipts=receipts)
+    return work_out(outlook, stocked, np.zeros(len(terms), int)).order_quantity.to_numpy()
 
 
 def recommend_one(outlook, on_hand=0, item=None, due=(), stock=None, override=None, supplier=None, **policy):
