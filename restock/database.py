@@ -51,6 +51,8 @@ def connect(url: str, *, read_only: bool = False) -> sa.Engine:
             address = address.set(database=f"file:{quote(str(address.database))}", query={"uri": "true", "mode": "rw"})
     elif backend in ("postgresql", "mysql") and "connect_timeout" not in address.query:
         options["connect_timeout"] = CONNECT_TIMEOUT
+    if address.drivername.endswith("+pymysql") and address.password:
+        options["password"] = address.password.encode()  # PyMySQL would encode text as Latin-1
     engine = _create_engine(address, backend, options)
     if read_only:
         sa.event.listen(engine, "connect", lambda driver, _: _execute(driver, READ_ONLY_SESSION.get(backend, [])))

@@ -4,6 +4,7 @@ import uuid
 import pytest
 import sqlalchemy as sa
 
+from restock.config import urls
 from restock.database import connect
 
 SERVERS = {"postgresql": "RESTOCK_TEST_POSTGRESQL_URL", "mysql": "RESTOCK_TEST_MYSQL_URL"}
@@ -24,6 +25,12 @@ def _forbid_skip(report):
         report.outcome = "failed"
         report.longrepr = f"RESTOCK_TEST_NO_SKIPS forbids this: {report.longrepr[-1]}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def _forget_secrets(monkeypatch):
+    """One test's password must not be blotted out of the next test's messages."""
+    monkeypatch.setattr(urls, "_secrets", set(urls._secrets))
 
 
 def _administer(server, statement):

@@ -163,7 +163,8 @@ class _ConfigFile:
     def source(self, text: str, key: Key) -> str | None:
         if text.lower() == "none" and key[-1] != "sales":
             return "none"
-        self.fault(key, f"is {text}; give {{table: NAME}} or {{query: FILE}}{'' if key[-1] == 'sales' else ' or none'}")
+        or_none = "" if key[-1] == "sales" else " or none"
+        self.fault(key, f"is {self.shown(key)}; give {{table: NAME}} or {{query: FILE}}{or_none}")
         return None
 
     def text(self, written: str, key: Key) -> str:
@@ -180,8 +181,13 @@ class _ConfigFile:
         if error["type"] == "missing":
             self.fault(key, f"is missing; {REQUIRED[key]}")
         elif not (key[:-1] == ("inputs",) and error["type"] == "literal_error"):
-            is_shown = key in self.written and key[-1] not in SECRET_KEYS
-            self.fault(key, f"is {(self.written[key][:80] or 'empty') if is_shown else 'not valid'}; {_way_out(error)}")
+            self.fault(key, f"is {self.shown(key)}; {_way_out(error)}")
+
+    def shown(self, key: Key) -> str:
+        """The value as written, unless it may hold a secret, as a URL under the wrong key does."""
+        if key not in self.written or key[-1] in SECRET_KEYS or ":/" in self.written[key]:
+            return "not valid"
+        return self.written[key][:80] or "empty"
 
 
 def _way_out(error: ErrorDetails) -> str:

@@ -25,3 +25,7 @@ def listing(names: Iterable[object], limit: int = 30) -> str:
     texts = [str(name) for name in names]
     more = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
     return (", ".join(texts[:limit]) or "none") + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 or noun == 'series' else 's'}"

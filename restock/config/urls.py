@@ -15,6 +15,7 @@ _QUERY = r"\?[A-Za-z_]+=.*"
 # A password may hold any character, so what follows it decides where it ends. The first form that fits is taken.
 _FORMS = [
     rf"(?:(?P<user>[^:/?]*)@)?(?P<rest>{_SERVER}(?:/[^?@]*)?(?:{_QUERY})?)",
+    rf"(?P<user>[^:/?]*):(?P<password>.*)@(?P<rest>{_SERVER}/[^?@]*(?:\?[^@]*)?)",
     rf"(?P<user>[^:/?]*):(?P<password>.*?)@(?P<rest>{_SERVER}(?:/[^?@]*)?{_QUERY})",
     rf"(?P<user>[^:/?]*):(?P<password>.*)@(?P<rest>{_SERVER}(?:/[^?@]*)?)",
 ]
@@ -27,7 +28,7 @@ def keep_secret(secret: str) -> None:
     """Have `redact` remove this from now on, however it is escaped."""
     if secret:
         bare = unquote(secret)
-        _secrets.update({secret, bare, quote(bare, safe=""), repr(bare)[1:-1]})
+        _secrets.update({secret, bare, quote(bare, safe=""), quote(bare, safe=" +"), repr(bare)[1:-1]})
 
 
 def redact(text: str) -> str:

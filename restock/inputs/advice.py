@@ -5,7 +5,7 @@ import pandas as pd
 
 from restock.arrays import Days
 from restock.config.settings import Frequency, Settings
-from restock.config.spelling import listing
+from restock.config.spelling import counted, listing
 from restock.demand.periods import DAYS_A_PERIOD, Calendar, as_days
 from restock.demand.totals import DATES_TO_TELL_GRAIN, grain_of
 from restock.inputs.rules import lookalike, used
@@ -41,5 +41,5 @@ def doubt_locations(sales: pd.DataFrame) -> list[str]:
         doubts.append(f"sales: the locations {listing(map(repr, alike), 4)} look alike, but count as different places")
     if "" in places and len(places) > 1:
         blank = (sales.location_id == "").sum()
-        doubts.append(f"sales: {blank:,} rows have a blank location_id, and count as one more place")
+        doubts.append(f"sales: {counted(blank, 'row')} with a blank location_id will count as one more place")
     return doubts

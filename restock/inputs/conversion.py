@@ -148,10 +148,12 @@ def as_text(values: pd.Series) -> pd.Series:
     """Empty where missing. A whole number has no decimals, so that the id 42 is "42" whatever its type."""
     if isinstance(values.dtype, pd.StringDtype) or values.dtype.kind in "iu":
         return values.astype("str").fillna("")
-    return pd.Series([_text(value) for value in values], index=values.index, dtype="str")
+    return pd.Series([text_of(value) for value in values], index=values.index, dtype="str")
 
 
-def _text(value: Any) -> str:
+def text_of(value: Any) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, bytes | memoryview):
         return bytes(value).decode(errors="backslashreplace")
     if pd.isna(value) is True:

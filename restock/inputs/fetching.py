@@ -7,8 +7,7 @@ CSV, SQLite and MySQL join the values into long strings, and Arrow takes these a
 import selectors
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial, reduce
-from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 import pyarrow as pa
@@ -71,10 +70,13 @@ def _plain(connection: sa.Connection, query: sa.Select) -> Batches:
 
 
 def _copied(connection: sa.Connection, query: sa.Select) -> Batches:
+    from psycopg import ClientCursor
+
     statement = query.compile(connection, compile_kwargs={"render_postcompile": True})
-    cursor: Any = connection.connection.cursor()
+    cursor = ClientCursor(cast(Any, connection.connection.driver_connection))
+    sql = cursor.mogrify(f"COPY ({statement}) TO STDOUT (FORMAT csv)", statement.params)  # also undoubles each %
     dialect = csv.ParseOptions(newlines_in_values=True)
-    with cursor, cursor.copy(f"COPY ({statement}) TO STDOUT (FORMAT csv)", statement.params):
+    with cursor, cursor.copy(sql):
         for text in _copy_data(cursor.connection.pgconn):
             yield partial(_parse, text, query, dialect)
 
@@ -137,7 +139,7 @@ def _packed_by_row(connection: sa.Connection, query: sa.Select) -> Batches:
     """An SQLite view or query has nothing to cut it into ranges by."""
     line = reduce(lambda left, right: left.concat(SEPARATOR).concat(right), _values(query))
     with connection.execute(query.with_only_columns(sa.cast(line, sa.LargeBinary))) as result:
-        while lines := [row[0] for row in islice(result.cursor, BATCH_ROWS)]:
+        while lines := [row[0] for row in result.cursor.fetchmany(BATCH_ROWS)]:
             yield partial(_unpack_lines, lines, len(lines), query)
 
 

@@ -16,7 +16,7 @@ from pandas.api.types import union_categoricals
 from restock.arrays import Days
 from restock.config.settings import Settings, Source
 from restock.database import connect, database_errors, describe, with_retries
-from restock.errors import InputError
+from restock.errors import ConfigError, InputError
 from restock.inputs.conversion import Converter
 from restock.inputs.dates import parse_dates
 from restock.inputs.fetching import CannotPack, fetch
@@ -64,7 +64,7 @@ class Reading:
     tables: dict[str, pd.DataFrame]
     relations: dict[str, Relation]
     converters: list[Converter]
-    faults: list[InputError]
+    faults: list[InputError | ConfigError]
 
 
 def read_inputs(
@@ -73,7 +73,8 @@ def read_inputs(
     """Every input table. `sales` and `stockouts` hold the days from `since` to before `as_of`."""
     reading = read_tables(settings, Scope(as_of, item_ids, since))
     if reading.faults:
-        raise InputError("\n".join(map(str, reading.faults)))
+        first = min(reading.faults, key=lambda fault: fault.exit_code)
+        raise type(first)("\n".join(map(str, reading.faults)))
     return assemble(reading.tables, reading.converters)
 
 
@@ -122,7 +123,7 @@ def _read_all(connection: sa.Connection, settings: Settings, scope: Scope, names
                 except CannotPack:
                     reading.tables[name], converter = _read_table(*arguments, pack=False)
                 reading.converters.append(converter)
-        except InputError as error:
+        except (InputError, ConfigError) as error:
             reading.faults.append(error)
     return reading
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from restock.alerts import Alert
-from restock.config.spelling import listing
+from restock.config.spelling import counted, listing
 from restock.errors import InputError
 from restock.inputs.conversion import Converter, as_midnights
 from restock.inputs.schema import TABLES
@@ -44,7 +44,7 @@ def assemble(tables: Mapping[str, pd.DataFrame], converters: list[Converter]) ->
         if name in whole:
             _refuse_misspelt_ids(name, whole)
     alerts = [
-        Alert("warning", "skipped_rows", f"{converter.table}: left out {count:,} rows with a blank {column}")
+        Alert("warning", "skipped_rows", f"{converter.table}: left out {counted(count, 'row')} with a blank {column}")
         for converter in converters
         for column, count in converter.skipped.items()
         if count
@@ -63,7 +63,7 @@ def used(ids: pd.Series) -> pd.Index:
 
 def lookalike(ids: pd.Index) -> pd.Index:
     """Ids without what a spreadsheet or a typist changes: case, outer spaces, leading zeros and a final .0."""
-    return ids.str.strip().str.lower().str.lstrip("0").str.removesuffix(".0")
+    return ids.str.strip().str.lower().str.lstrip("'0").str.removesuffix(".0")
 
 
 def label(row: pd.Series) -> str:

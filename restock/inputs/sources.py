@@ -65,8 +65,9 @@ def locate(connection: sa.Connection, name: str, source: Source | None, tables: 
 
 
 def _type_codes(connection: sa.Connection, rows: sa.FromClause | sa.TextClause, failure: str) -> dict[str, Any]:
+    never = sa.literal(0) == 1  # with a parameter, PostgreSQL too refuses a text of several statements
     try:
-        with connection.execute(sa.select(sa.text("*")).select_from(rows).where(sa.false())) as result:
+        with connection.execute(sa.select(sa.text("*")).select_from(rows).where(never).limit(0)) as result:
             return {column[0]: column[1] for column in result.cursor.description or ()}
     except sa.exc.DBAPIError as error:
         if is_transient(error):

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from restock.config.cron import next_starts
 from restock.config.settings import Settings
-from restock.config.spelling import listing
+from restock.config.spelling import counted, listing
 from restock.database import connect, database_errors, describe, is_missing_file, may_create_tables
 from restock.demand.building import build_history
 from restock.demand.periods import DAYS_A_PERIOD
@@ -86,7 +86,7 @@ def _set_aside_later_sales(reading: Reading, as_of: date, today: date, found: Su
     sales = reading.tables["sales"]
     if len(ahead := sales.date[sales.date > pd.Timestamp(today)]):
         found.doubts.append(
-            f"sales: {len(ahead):,} rows are dated after today, up to {ahead.max():%F}, and are not used"
+            f"sales: {counted(len(ahead), 'row')} dated after today, up to {ahead.max():%F}, will not be used"
         )
     reading.tables["sales"] = tidy("sales", sales, as_of)
 
@@ -96,7 +96,7 @@ def _describe_tables(reading: Reading, found: Survey) -> None:
         if name in reading.tables:
             rows = reading.tables[name]
             filled = [column for column in relation.columns if _has_values(rows[column])]
-            found.facts.append((name, f"{len(rows):,} rows from {relation.label} ({listing(filled)})"))
+            found.facts.append((name, f"{counted(len(rows), 'row')} from {relation.label} ({listing(filled)})"))
         guesses = match_columns(name, list(relation.type_codes), relation.columns | relation.left_out, guess=True)
         found.doubts += [
             f"{name}: the column {theirs} is not read; if it is {ours}, map it under inputs.{name}.columns"
@@ -145,22 +145,20 @@ def _survey_inputs(reading: Reading, settings: Settings, as_of: date, found: Sur
 def _describe_sales(sales: pd.DataFrame, series: pd.DataFrame, settings: Settings, found: Survey) -> None:
     days = selling_days(sales)
     places = used(series.location_id).drop("", errors="ignore")
-    at = f" at {len(places):,} locations" if len(places) else ""
+    at = f" at {counted(len(places), 'location')}" if len(places) else ""
     steps = np.diff(days).astype(int)
     grain = grain_of_days(days)
     returns = sales.quantity[sales.quantity < 0]
     found.facts += [
-        ("series", f"{len(series):,}, of {series.item_id.nunique():,} items{at}"),
+        ("series", f"{len(series):,}, of {counted(series.item_id.nunique(), 'item')}{at}"),
         ("dates", f"{days[0]} to {days[-1]}"),
         ("grain", "days" if grain == "day" else f"{grain}ly totals"),
-        ("returns", f"{len(returns):,} rows, of {-returns.sum():,.0f} units" if len(returns) else "none"),
+        ("returns", f"{counted(len(returns), 'row')}, of {-returns.sum():,.0f} units" if len(returns) else "none"),
     ]
     gaps = np.flatnonzero(steps > 1.5 * DAYS_A_PERIOD[grain])
     if len(gaps):
-        longest = steps.argmax()
-        gap = (
-            f"{len(gaps):,} spells without any sale; the longest is from {days[longest] + 1} to {days[longest + 1] - 1}"
-        )
+        first, last = days[steps.argmax()] + 1, days[steps.argmax() + 1] - 1
+        gap = f"{counted(len(gaps), 'spell')} without any sale; the longest is from {first} to {last}"
     found.facts.append(("gaps", gap if len(gaps) else "none"))
     frequency = settings.forecast.frequency
     if (days[-1] - days[0]).astype(int) > HISTORY_PERIODS[frequency] * DAYS_A_PERIOD[frequency]:
@@ -169,12 +167,10 @@ def _describe_sales(sales: pd.DataFrame, series: pd.DataFrame, settings: Setting
 
 def _describe_lead_times(series: pd.DataFrame, inputs: Inputs, settings: Settings) -> str:
     own = series.lead_time_days.fillna(look_up(series, inputs.suppliers, "supplier_id").lead_time_days)
-    parts = [f"{own.count():,} series have their own, of {own.min():g} to {own.max():g} days"] if own.count() else []
+    parts = [f"{own.min():g} to {own.max():g} days for {own.count():,} series"] if own.count() else []
     if len(lacking := series.item_id[own.isna()]):
         default = settings.policy.lead_time_days
-        parts.append(
-            f"{len(lacking):,} series fall back to the default of {default} days ({listing(lacking.unique(), 3)})"
-        )
+        parts.append(f"the default of {default} days for {len(lacking):,} series ({listing(lacking.unique(), 3)})")
     return "; ".join(parts) or "none"
 
 

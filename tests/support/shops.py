@@ -2,7 +2,9 @@
 
 import sqlalchemy as sa
 import yaml
+from click.testing import CliRunner
 
+from restock.cli import main
 from restock.database import connect
 
 
@@ -18,6 +20,11 @@ def write_config(folder, url, **sections):
     policy = {"lead_time_days": 7} | sections.pop("policy", {})
     path.write_text(yaml.safe_dump({"database": url, "policy": policy, **sections}))
     return path
+
+
+def restock(*arguments):
+    """A command, run in this process."""
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def execute(url, *statements):

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from restock.config.settings import DateOrder, DecimalMark, Settings
-from restock.config.spelling import listing, plain
+from restock.config.spelling import counted, listing, plain
 from restock.errors import InputError
-from restock.inputs.conversion import Converter, as_text
+from restock.inputs.conversion import Converter, as_text, text_of
 from restock.inputs.dates import Ambiguous
 from restock.inputs.files import shopify, wide
 from restock.inputs.files.sheets import is_filled, read_sheet
@@ -24,7 +24,8 @@ from restock.inputs.schema import TABLES
 ORDER_LIST_HEADERS = {"packs", "ordervalue", "orderdate", "duedate"}  # of a file from `restock orders --output`
 DAYS_IN = {r"(?i)week|\bwks?\b": 7, r"(?i)month": 30}
 TOTAL = r"(?i:(?:grand |sub-? ?)?totals?:?)|Sum"
-DEFUSED = r"^'([=+\-@\t\r])"  # the apostrophe that keeps a spreadsheet from running a cell
+SPOILT_ID = r"\d[.,]\d+E\+[12]\d|#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!)"
+DEFUSED = r"^'([=+\-@\t\r]|\d+$)"  # the apostrophe that keeps a spreadsheet from running a cell, or dropping zeros
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,8 @@ class _Reader:
         rows = self._convert(self._select(cells, self._match(list(cells.columns))))
         is_cancelled = shopify.is_cancelled(cells)[rows.index]
         self.notes.append(
-            f"This is a Shopify orders export: {is_cancelled.sum():,} lines of cancelled orders are left out, "
-            f"{unnamed:,} lines without a SKU go by their name, and days are cut in {self.settings.timezone}."
+            f"This is a Shopify orders export. Left out {counted(is_cancelled.sum(), 'line')} of cancelled orders, "
+            f"took the name for {counted(unnamed, 'line')} without a SKU, and cut days in {self.settings.timezone}."
         )
         return rows, rows[~is_cancelled]
 
@@ -141,8 +142,8 @@ class _Reader:
         has_any_required = filled[cells.columns.isin(required)].any(axis=0)
         start = int(has_any_required.argmax()) if has_any_required.any() else 0
         labels = [
-            " ".join(filter(None, [header, *as_text(cells.iloc[:start, position])]))
-            for position, header in enumerate(cells.columns)
+            " ".join(filter(None, [header, *map(text_of, below)]))
+            for header, below in zip(cells.columns, cells.iloc[:start].to_numpy(object).T, strict=True)
         ]
         is_data = np.arange(len(cells)) >= start
         # A lone cell that follows an empty row, below all the full rows, is a footnote.
@@ -167,15 +168,15 @@ class _Reader:
     def _clean(self, name: str, cells: pd.Series) -> pd.Series:
         if self.columns[name].kind not in ("id", "text"):
             return cells
-        texts = as_text(cells).str.strip().str.normalize("NFC").str.replace(DEFUSED, r"\1", regex=True)
-        if self.columns[name].kind == "id" and len(
-            spoilt := texts[texts.str.fullmatch(r"\d[.,]\d+E\+[12]\d|#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!)")]
-        ):
+        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+        texts = as_text(pd.Series(distinct)).str.strip().str.normalize("NFC").str.replace(DEFUSED, r"\1", regex=True)
+        if self.columns[name].kind == "id" and len(spoilt := texts[texts.str.fullmatch(SPOILT_ID)]):
             raise InputError(
-                f"{self.path.name}, row {spoilt.index[0]}: {name} is {spoilt.iloc[0]!r}, as a spreadsheet leaves an id "
-                "that it has spoilt; export it again, with that column as text"
+                f"{self.path.name}, row {cells.index[(codes == spoilt.index[0]).argmax()]}: {name} is "
+                f"{spoilt.iloc[0]!r}, as a spreadsheet leaves an id that it has spoilt; "
+                "export it again, with that column as text"
             )
-        return texts
+        return pd.Series(pd.Categorical(texts).take(codes), cells.index)
 
     def _in_days(self, raw: pd.DataFrame, label: str) -> pd.Series:
         name = raw.columns[0]
@@ -189,7 +190,9 @@ class _Reader:
         converter = self._converter(raw)
         rows = converter.convert(raw)
         self.notes += [
-            f"Left out {count:,} rows with a blank {name}." for name, count in converter.skipped.items() if count
+            f"Left out {counted(count, 'row')} with a blank {name}."
+            for name, count in converter.skipped.items()
+            if count
         ]
         return rows
 

@@ -9,7 +9,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from restock.config.settings import Settings, Source
-from restock.config.spelling import listing
+from restock.config.spelling import counted, listing
 from restock.database import connect, database_errors, describe, is_missing_file, with_retries
 from restock.errors import ConfigError, InputError
 from restock.grids import slices
@@ -67,7 +67,7 @@ def save(
                     connection.rollback()
                     table.drop(connection)  # MySQL has already committed its creation
                 raise
-        return [f"Wrote {len(rows):,} rows to {table.name} in {describe(settings.database)}.", *notes]
+        return [f"Wrote {counted(len(rows), 'row')} to {table.name} in {describe(settings.database)}.", *notes]
 
     with database_errors(f"write to {describe(settings.database)}"):
         return with_retries(write)
@@ -122,7 +122,10 @@ def _clear_days(connection: sa.Connection, table: sa.Table, export: Export) -> l
         used(export.rows.item_id)
     )
     count = connection.execute(table.delete().where(replaced)).rowcount
-    notes = [f"They cover {days[0]} to {days[-1]}" + (f", and replace {count:,} rows of those days." if count else ".")]
+    notes = [
+        f"They cover {days[0]} to {days[-1]}"
+        + (f", and replace {counted(count, 'row')} of those days." if count else ".")
+    ]
     if lost:
         notes.append(
             f"The file lacks items that had sales on those days, which are now gone: {listing(sorted(lost), 5)}."

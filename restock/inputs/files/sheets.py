@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from restock.config.spelling import listing, plain
 from restock.errors import ConfigError, InputError
-from restock.inputs.conversion import as_text
+from restock.inputs.conversion import text_of
 
 # How well a row of cells would do as the header: the number of required columns that it names, then of any others.
 Judge = Callable[[list[str]], tuple[int, int]]
@@ -49,12 +50,13 @@ def read_sheet(path: Path, table: str, judge: Judge, encoding: str, sheet_name: 
 
 def is_filled(cells: pd.Series) -> np.ndarray:
     if isinstance(cells.dtype, pd.StringDtype):
-        return (cells.fillna("").str.strip() != "").to_numpy(bool)
+        lengths = pc.binary_length(pc.utf8_trim_whitespace(pa.array(cells)))
+        return lengths.fill_null(0).to_numpy() > 0
     return (cells.notna() & (cells != "")).to_numpy(bool) if cells.dtype == object else cells.notna().to_numpy()
 
 
 def _texts(row: Sequence[Any]) -> list[str]:
-    return [" ".join(text.split()) for text in as_text(pd.Series(row, dtype=object))]
+    return [" ".join(text_of(cell).split()) for cell in row]
 
 
 def _best_header(rows: Sequence[Sequence[Any]], judge: Judge) -> tuple[tuple[int, ...], int]:
@@ -90,9 +92,10 @@ def _delimited(path: Path, judge: Judge, encoding: str) -> Sheet:
         lines = list(islice(stream, 4 * HEADER_WITHIN))
         if any("\0" in line for line in lines):
             raise UnicodeError
-        samples = {delimiter: list(csv.reader(lines, delimiter=delimiter)) for delimiter in DELIMITERS}
+        delimiters = [each for each in DELIMITERS if any(each in line for line in lines)] or [","]
+        samples = {delimiter: list(csv.reader(lines, delimiter=delimiter)) for delimiter in delimiters}
         headers = {delimiter: _best_header(rows, judge) for delimiter, rows in samples.items()}
-        delimiter = max(DELIMITERS, key=lambda each: headers[each][0])
+        delimiter = max(delimiters, key=lambda each: headers[each][0])
         if not headers[delimiter][0][-1]:
             return Sheet(pd.DataFrame())
         stream.seek(0)
