@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 
 import pandas as pd
+import sqlalchemy as sa
 
 from restock.alerts import Alert
 from restock.config.settings import Settings
@@ -69,7 +70,8 @@ def read_orders(
 
 
 def _gather(published: Published, suppliers: Sequence[str], locations: Sequence[str], later_too: bool) -> OrderList:
-    filters, about = [], [alerts.c.kind.in_(ABOUT_ORDERS) | (alerts.c.severity == "critical")]
+    filters = []
+    about: list[sa.ColumnElement[bool]] = [alerts.c.kind.in_(ABOUT_ORDERS) | (alerts.c.severity == "critical")]
     if suppliers:
         filters.append(line.supplier_id.in_(published.find(suppliers, line.supplier_id, line.supplier_name)))
         about.append((alerts.c.item_id == "") | alerts.c.item_id.in_(published.item_ids(*filters)))

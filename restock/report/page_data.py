@@ -13,10 +13,11 @@ from restock.demand.periods import Calendar
 from restock.demand.series import locate
 from restock.report.arithmetic import work_through
 from restock.report.background import Background, expected_deliveries
-from restock.report.wording import model_label, supplier_label
+from restock.report.wording import known, model_label, supplier_label
 
 ALL_BYTES, LIST_BYTES = 8_500_000, 5_500_000  # the charts get what the list leaves
 LONGEST_NAME = 120
+ENCODER = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=False)
 # Columns of the recommendations, with the decimals that the page needs.
 FIGURES = {
     "rank": 0,
@@ -38,7 +39,7 @@ FIGURES = {
 
 def to_json(value: Any) -> str:
     """Safe inside a script element, which nothing can end without a less-than sign."""
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, allow_nan=False).replace("<", "\\u003c")
+    return ENCODER.encode(value).replace("<", "\\u003c")
 
 
 def list_rows(lines: pd.DataFrame, as_of: date) -> tuple[list[str], list[str]]:
@@ -73,7 +74,8 @@ def _details(
 ) -> Iterator[dict[str, Any]]:
     as_of = calendar.as_of.astype(date)
     forecasts = forecasts.assign(row=locate(lines, forecasts)).query("row >= 0").sort_values(["row", "horizon"])
-    bands = forecasts[[*QUANTILE_COLUMNS, "mean"]].to_numpy().reshape(len(lines), -1, 4)
+    bands = _figures(forecasts[[*QUANTILE_COLUMNS, "mean"]].to_numpy().reshape(len(lines), -1, 4).swapaxes(1, 2), 2)
+    sold = _figures(background.sold, 2) if background else []
     models = forecasts.model[forecasts.horizon == 1].tolist()
     deliveries = _by_row(expected_deliveries(lines, background.open_orders if background else None, as_of))
     promotions = _by_row(background.promotions) if background else {}
@@ -82,17 +84,14 @@ def _details(
             "reason": line.reason,
             "model": model_label(models[row]),
             "sum": [(step.label, step.figure, int(step.is_total)) for step in work_through(line, as_of)],
-            "forecast": [_figures(values, 2) for values in bands[row].T],
-            "reserved": np.nan_to_num(line.reserved),
+            "forecast": bands[row],
+            "reserved": line.reserved if known(line.reserved) else 0,
             "backordered": int(line.shortage == "backordered"),
             "deliveries": deliveries.get(row, []),
             "promotions": promotions.get(row, []),
         }
         if background:
-            detail |= {
-                "sold": _figures(background.sold[row], 2),
-                "out": np.flatnonzero(background.out_of_stock[row]).tolist(),
-            }
+            detail |= {"sold": sold[row], "out": np.flatnonzero(background.out_of_stock[row]).tolist()}
         yield detail
 
 
@@ -103,10 +102,13 @@ def _by_row(table: pd.DataFrame) -> dict[int, list[list[Any]]]:
     return grouped
 
 
-def _figures(values: Floats, decimals: int) -> list[float | None]:
-    """Whole numbers lose their decimal point, which is a third of the page."""
-    rounded = values.astype(float).round(decimals).tolist()
-    return [int(value) if value.is_integer() else None if value != value else value for value in rounded]
+def _figures(values: Floats, decimals: int) -> list[Any]:
+    """As nested lists. Whole numbers lose their decimal point, which is a third of the page."""
+    rounded = values.astype(float).round(decimals)
+    figures, is_whole = rounded.astype(object), rounded % 1 == 0
+    figures[is_whole] = rounded[is_whole].astype(np.int64)
+    figures[np.isnan(rounded)] = None
+    return figures.tolist()
 
 
 def _within(budget: int, values: Iterable[Any]) -> list[str]:

@@ -37,7 +37,8 @@ def rough(estimate: float) -> str:
 
 
 def money(value: float | None) -> str:
-    return f"{value:,.2f}" if known(value) else ""
+    """Half a cent rounds up, whichever side of it the binary fraction fell on, as in the page's script."""
+    return f"{value * (1 + 1e-12):,.2f}" if value is not None and known(value) else ""
 
 
 def percent(share: float | None, decimals: int = 0) -> str:

@@ -21,7 +21,7 @@ SMALL_SUPPLIERS = ["S1", "S2", "S3", "S4"]  # with two locations, more orders un
 ITEMS = pd.DataFrame(
     [
         ("0042", "Crème fraîche 牛乳", "DAIRY", 10, 12, {"pack_size": 6}),
-        ("42", FORMULA, "DAIRY", 4, 5, {"min_order_quantity": 80, "pack_size": 12}),
+        ("42", FORMULA, "DAIRY", 4, 5, {"min_order_quantity": 130, "pack_size": 12}),
         ("3E2", MARKUP, "DAIRY", 6, 0, {"shortage": "backordered"}),
         ("-7", "<r>Rye</r>", "MILL", 8, -3, {}),
         ("NA", "Oats\x1b[31m red", "MILL", 3, 900, {}),
@@ -54,7 +54,7 @@ def grocer_tables():
     ]
     return {
         "sales": sales[["date", "item_id", "location_id", "quantity"]],
-        "items": items.assign(unit_cost=1.25 + items.index, price=3.0 + 2 * items.index, category=MARKUP),
+        "items": items.assign(unit_cost=1.2 + items.index, price=3.0 + 2 * items.index, category=MARKUP),
         "inventory": series[["item_id", "location_id", "on_hand"]].assign(reserved=2 * (series.item_id == "0042")),
         "suppliers": pd.DataFrame(suppliers),
         "stockouts": stockouts,

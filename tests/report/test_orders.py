@@ -49,7 +49,7 @@ def test_when_a_line_is_listed_then_it_has_packs_value_and_arrival(shop):
     assert re.split(r"  +", row)[3:7] == [
         f"{line.order_quantity:g}",
         f"{line.order_quantity / 6:g}×6",
-        f"{line.order_quantity * 1.25:.2f}",
+        f"{line.order_quantity * 1.2:.2f}",
         f"{day(4).day} {day(4):%b}",
     ]
 

@@ -109,6 +109,13 @@ def test_when_stock_is_projected_then_it_ends_at_supply_less_expected_demand(sho
     assert (left, owed) == pytest.approx((line.order_quantity - line.demand_mean, line.demand_mean), abs=0.1)
 
 
+def test_when_one_sale_dwarfs_the_rest_then_it_is_labelled_and_the_band_stays_readable(own_shop, tmp_path, visit):
+    execute(own_shop.url, f"INSERT INTO sales VALUES ('{day(-6)}', '0042', 'north', 50000)")
+    chart = open_item(visit(written(own_shop, tmp_path)), "0042 north").locator("#demand-chart")
+    expect(chart.locator(".over")).to_have_text("↑ 50,000")
+    assert chart.locator(".model path.wash").bounding_box()["height"] > 10
+
+
 def test_when_accuracy_is_shown_then_the_losses_are_those_in_the_metrics(shop, report, visit):
     page = visit(report)
     losses = shop.query(

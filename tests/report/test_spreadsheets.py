@@ -1,9 +1,10 @@
 import csv
 
+import openpyxl
 import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from python_calamine import CalamineWorkbook
+from openpyxl.utils.escape import unescape
 
 from restock.report.spreadsheets import write_csv, write_excel
 
@@ -37,7 +38,7 @@ TEXTS = st.lists(st.lists(st.sampled_from(PIECES), min_size=1, max_size=4).map("
 def test_when_any_text_is_written_for_excel_then_it_reads_back_unchanged(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "texts.xlsx"
     write_excel(pd.DataFrame({"text": texts}), path, "Texts")
-    assert CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()[1:] == [[text] for text in texts]
+    assert [unescape(text) for (text,) in openpyxl.load_workbook(path).active.values][1:] == texts
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

@@ -47,7 +47,10 @@ function drawLayer({ kind, colour, points, dots }, x, y, top) {
   const path = points.map(segment ?? (([at, value], index) => `${index ? "L" : "M"}${x(at)},${y(value)}`));
   const marks = dots ? points.map(([at, value]) => shape("circle", { class: "solid", cx: x(at), cy: y(value), r: 3 })) : [];
   const [from, to, tallest] = kind === "bars" ? points.reduce((best, point) => (point[2] > best[2] ? point : best)) : [];
-  if (tallest > top) marks.push(shape("text", { class: "over", x: x((from + to) / 2), y: y(top) + 12, "text-anchor": "middle" }, `↑ ${compact(tallest)}`));
+  if (tallest > top) {
+    const beside = x(from) > MARGIN.left + 60 ? { x: x(from) - 3, "text-anchor": "end" } : { x: x(to) + 3 };
+    marks.push(shape("text", { class: "over", y: y(top) + 13, ...beside }, `↑ ${whole(tallest)}`));
+  }
   return shape("g", { class: colour }, shape("path", { class: PAINT[kind], d: path.join("") }), ...marks);
 }
 

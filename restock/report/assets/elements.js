@@ -19,7 +19,8 @@ function numberFormat(options) {
 }
 
 const exact = numberFormat({ maximumFractionDigits: 3 });
-const money = numberFormat({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const cents = numberFormat({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const money = (value) => cents(value && value * (1 + 1e-12));
 const whole = numberFormat({ maximumFractionDigits: 0 });
 const percent = numberFormat({ style: "percent" });
 const compact = numberFormat({ notation: "compact", maximumSignificantDigits: 3 });

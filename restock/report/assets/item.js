@@ -109,11 +109,10 @@ function factsOf(row) {
     ];
   }
   return [
-    [row.status === "wait" ? `Order on ${weekDate(row.order_day)}` : "Order today", ordered ? exact(row.order_quantity) : "None", packsOf(row)],
+    [`Order on ${shortDate(row.order_day)}`, ordered ? exact(row.order_quantity) : "None", packsOf(row)],
     ["Value", ordered && money(row.order_value)],
     ["Arrives", ordered && weekDate(row.arrival_day)],
-    ["On hand", exact(row.on_hand), row.days_of_stock != null && `${rough(row.days_of_stock)} days’ demand`],
-    ["On order", exact(row.on_order)],
+    ["On hand", exact(row.on_hand), row.on_order ? `+ ${exact(row.on_order)} on order` : "none on order"],
     ["Stock-out risk", chance(row.risk_before_arrival), `before ${shortDate(row.arrival_day)}`],
     ["From then on", chance(row.stockout_risk), ordered && "with this order"],
   ];
