@@ -14,8 +14,8 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-benchmark: .venv/.installed-benchmark
-	$(BIN)/python -m benchmarks $(ARGS)
+benchmark: .venv/.installed-dev .venv/peer/.installed
+	$(BIN)/python -m benchmarks --peer .venv/peer/bin/python $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -24,6 +24,11 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
 	touch $@
 
-.venv/.installed-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+.venv/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	touch $@
+
+.venv/peer/.installed: | $(BIN)/python
+	$(PYTHON) -m venv .venv/peer
+	.venv/peer/bin/python -m pip install --quiet --disable-pip-version-check mlforecast lightgbm
 	touch $@

@@ -6,8 +6,9 @@ from scipy import sparse
 from restock.arrays import Flags, Floats, Ints
 
 
-def sum_by(groups: Ints, values: Floats | Flags, count: int) -> Floats:
-    """Add up the rows of `values` within each of `count` groups."""
+def sum_by(groups: Ints, values: Floats | Flags, count: int = 0) -> Floats:
+    """Add up the rows of `values` within each group; `count` allows for empty groups at the end."""
+    count = count or groups.max() + 1
     members = sparse.csr_array(
         (np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))), (count, len(groups))
     )

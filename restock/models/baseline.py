@@ -6,11 +6,19 @@ from typing import Self
 import numpy as np
 
 from restock.arrays import Floats
-from restock.models.features import Windows
-from restock.models.regression import fit_poisson
+from restock.models.features import LEVELS, Windows
+from restock.models.regression import fit_non_negative, fit_poisson
 
-PRIOR_BLEND = np.array([0.03, 0.07, 0.2, 0.35, 0.35])
-PRIOR_TILTS = {"own_weekday": 0.8, "own_response": 1.0, "echo": 0.3, "item_echo": 0.2, "rival_offers": 0.0, "lift": 0.0}
+PRIOR_BLEND = np.array([0.02, 0.05, 0.13, 0.25, 0.2, 0.35])  # of LEVELS
+PRIOR_TILTS = {
+    "own_slope": 0.5,
+    "own_weekday": 0.8,
+    "own_response": 1.0,
+    "echo": 0.3,
+    "item_echo": 0.2,
+    "rival_offers": 0.0,
+    "lift": 0.0,
+}
 FIRMNESS = 20.0
 LEVEL_DRIFT = 0.03  # the relative variance of a level that no amount of history removes
 
@@ -25,13 +33,10 @@ class Baseline:
 
     @classmethod
     def fit(cls, windows: Windows, demand: Floats, weight: Floats) -> Self:
-        levels, usual = _levels(windows), windows["level"] * windows.exposure
-        blend, exposure = PRIOR_BLEND, np.einsum("kn,n->k", levels, weight * usual) + FIRMNESS
-        for _ in range(25):  # the EM algorithm for a sum of Poisson rates
-            surprise = weight * demand / _combine(blend, levels)
-            blend = blend * (np.einsum("kn,n->k", levels, surprise) + FIRMNESS) / exposure
+        levels, usual = windows.select(LEVELS), windows["level"] * windows.exposure
+        blend = fit_non_negative(levels, demand / np.maximum(usual, 1e-9), weight * usual, PRIOR_BLEND, FIRMNESS)
         blend /= blend.sum()
-        tilts = [name for name in windows.names if name in PRIOR_TILTS or "movement" in name]
+        tilts = [name for name in windows.features if name in PRIOR_TILTS or "movement" in name]
         design, level = windows.select(tilts), usual * _combine(blend, levels)
         prior = np.array([PRIOR_TILTS.get(name, 0.0) for name in tilts])
         coefficients = fit_poisson(
@@ -41,7 +46,9 @@ class Baseline:
 
     def mean(self, windows: Windows) -> Floats:
         tilt = np.exp(_combine(self.coefficients, windows.select(self.tilts)).clip(-3, 3))
-        return np.maximum(windows["level"] * windows.exposure * _combine(self.blend, _levels(windows)) * tilt, 1e-9)
+        return np.maximum(
+            windows["level"] * windows.exposure * _combine(self.blend, windows.select(LEVELS)) * tilt, 1e-9
+        )
 
 
 def precision(windows: Windows) -> Floats:
@@ -68,10 +75,6 @@ def compound(windows: Windows, mean: Floats) -> tuple[Floats, Floats, Floats]:
         (spread + several * (1 - share)) / sales + several * doubt / 2 + windows.whole / (12 * np.maximum(size, 1) ** 2)
     )
     return chance, size, variance.clip(1e-3, 4)
-
-
-def _levels(windows: Windows) -> Floats:
-    return windows.select([f"level_{speed}" for speed in range(len(PRIOR_BLEND))])
 
 
 def _combine(coefficients: Floats, rows: Floats) -> Floats:

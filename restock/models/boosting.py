@@ -19,6 +19,13 @@ SHARED = {
     "lambda_l2": 20,
     "max_delta_step": 1.5,
 }
+TRUSTS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0, 1.2)
+LOSSES = {
+    "poisson": lambda label, score: np.exp(score) - label * score,
+    "binary": lambda label, score: np.logaddexp(0, score) - label * score,
+    "l2": lambda label, score: (label - score) ** 2,
+    "gamma": lambda label, score: label * np.exp(-score) + score,
+}
 FEWEST_EXAMPLES = 200  # in each half
 
 
@@ -34,6 +41,7 @@ class Target:
 @dataclass(frozen=True)
 class Trees:
     halves: list[lightgbm.Booster]
+    trust: float = 0.0  # the share of the correction that did best on the held-out halves
 
     @classmethod
     def fit(cls, features: Floats, target: Target, half: Flags, settings: dict[str, Any]) -> tuple[Self, Floats]:
@@ -50,12 +58,16 @@ class Trees:
             )
             halves.append(lightgbm.train(settings, examples))
             held_out[~seen] = _predict(halves[-1], features[~seen])
-        return cls(halves), held_out
+        loss = LOSSES[settings["objective"]]
+        trust = min(
+            TRUSTS, key=lambda share: (target.weight * loss(target.label, target.start + share * held_out)).sum()
+        )
+        return cls(halves, trust), trust * held_out
 
     def correction(self, features: Floats) -> Floats:
         total = np.zeros(len(features), np.float32)
-        for booster in self.halves:
-            total += _predict(booster, features) / len(self.halves)
+        for booster in self.halves if self.trust else []:
+            total += _predict(booster, features) * (self.trust / len(self.halves))
         return total
 
 

@@ -1,4 +1,4 @@
-"""The distribution of demand over a window: a chance of no sale at all, and else a total whose cube root is bell-shaped.
+"""Demand over a window: a chance of no sale at all, and else a total whose cube root is bell-shaped.
 
 The cube root of a gamma variable is almost normal, so one location and one scale serve fast and slow movers alike.
 The exact shape of the bell, tails included, is measured on held-out examples.
@@ -6,7 +6,6 @@ The exact shape of the bell, tails included, is measured on held-out examples.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -16,6 +15,7 @@ from restock.arrays import Flags, Floats, Ints
 SCORES = np.linspace(-4, 4, 33)
 STEP = SCORES[1] - SCORES[0]
 MIDDLE = len(SCORES) // 2
+BODY = np.abs(SCORES) <= 1.5
 MASS = np.diff(ndtr(np.r_[-np.inf, SCORES[1:] - STEP / 2, np.inf]))
 SPREAD_CLASSES = np.array([0.1, 0.167, 0.25])
 SMALL_COUNT = 2.5
@@ -28,25 +28,24 @@ def kind_of(centre: Floats, scale: Floats, whole: Flags) -> Ints:
     return np.searchsorted(SPREAD_CLASSES, scale / centre) + (whole & (centre**3 < SMALL_COUNT)) * (KINDS // 2)
 
 
-def measure_shapes(residual: Floats, kind: Ints, weight: Floats, overlap: float) -> Floats:
-    """For each kind, the residual at each normal score. `overlap` examples are worth one independent example."""
-    overall = _shape(residual, weight, SCORES, overlap)
+def measure_shapes(residual: Floats, kind: Ints, weight: Floats) -> Floats:
+    """For each kind, the residual at each normal score."""
+    overall = _shape(residual, weight, SCORES, len(residual))
     return np.array(
-        [_shape(residual[kind == k], weight[kind == k], overall, 3 * overlap) for k in range(KINDS)], np.float32
+        [_shape(residual[own], weight[own], overall, own.sum() / 3) for own in (kind == k for k in range(KINDS))],
+        np.float32,
     )
 
 
-def _shape(residual: Floats, weight: Floats, fallback: Floats, overlap: float) -> Floats:
+def _shape(residual: Floats, weight: Floats, fallback: Floats, count: float) -> Floats:
+    """The measured shape, drawn toward the fallback as if it rested on `count` examples."""
     if len(residual) < 20:
         return fallback
     order = np.argsort(residual, kind="stable")
     below = np.cumsum(weight[order], dtype=np.float64)
     measured = np.interp(ndtr(SCORES), (below - weight[order] / 2) / below[-1], residual[order])
-    count = len(residual) / overlap
     # Where examples run out, the tail goes on as the fallback's does, at the width measured in the body.
-    width = (count * np.ptp(measured[[MIDDLE - 6, MIDDLE + 6]]) / np.ptp(fallback[[MIDDLE - 6, MIDDLE + 6]]) + 30) / (
-        count + 30
-    )
+    width = (count * np.ptp(measured[BODY]) / np.ptp(fallback[BODY]) + 30) / (count + 30)
     beyond = count * ndtr(-np.maximum(np.abs(SCORES[1:]), np.abs(SCORES[:-1])))
     trust = beyond / (beyond + TAIL_EXAMPLES)
     shape = np.r_[0, np.cumsum(trust * np.diff(measured) + (1 - trust) * width * np.diff(fallback) + 1e-4)]
@@ -101,13 +100,3 @@ class Demand:
             scores[self.kind == kind] = np.interp(residual[self.kind == kind], shape, SCORES)
         above = np.where(actual > 0, self.chance * ndtr(-scores), 1 - jitter * (1 - self.chance))
         return -ndtri(above.clip(1e-5, 1 - 1e-5))
-
-    def take(self, rows: Ints) -> Self:
-        return type(self)(
-            self.chance[rows],
-            self.centre[rows],
-            self.scale[rows],
-            self.whole[rows],
-            self.shapes,
-            self.extrapolated[rows],
-        )

@@ -7,9 +7,11 @@ import numpy as np
 
 from restock.arrays import Floats, Ints
 from restock.grids import ratio
-from restock.models.features import Panel, Windows
+from restock.models.features import Windows, describe
+from restock.models.panel import Panel
 
 HALF_LIFE_YEARS = 1.2
+WARM_UP = 0.25  # of the first year; origins within it have less history behind them than any real forecast
 KNOWN_SHARE = 0.75  # of a window's open periods; the rest are left out of its exposure
 
 
@@ -57,9 +59,11 @@ def _draw_cells(
 def _examples(
     panel: Panel, series: Ints, start: Ints, length: Ints, offset: Ints, random: np.random.Generator
 ) -> Examples:
-    room = start - 1 - panel.known.argmax(axis=1)[series]
+    room = start - 1 - panel.launch[series]
     offset = np.where(offset > room, random.integers(0, room.clip(min=0) + 1), offset)
-    series, start, end, origin = (values[room >= 0] for values in (series, start, start + length, start - offset))
+    calendar = panel.chunk.calendar
+    usable = (room >= 0) & (start - offset >= WARM_UP * min(calendar.now, calendar.year))
+    series, start, end, origin = (values[usable] for values in (series, start, start + length, start - offset))
     known = ratio(panel.total("counted", series, start, end), panel.total("opening", series, start, end))
     series, start, end, origin = (values[known >= KNOWN_SHARE] for values in (series, start, end, origin))
-    return Examples(panel.describe(series, origin, start, end), panel.total("demand", series, start, end), start)
+    return Examples(describe(panel, series, origin, start, end), panel.total("demand", series, start, end), start)

@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
 from math import ceil
 
 import numpy as np
@@ -14,13 +13,13 @@ from restock.demand.history import History
 from restock.grids import slices
 from restock.models.distribution import Demand
 from restock.models.examples import Examples, draw_periods, draw_totals
-from restock.models.features import Panel
+from restock.models.features import describe
+from restock.models.panel import Panel
 from restock.models.per_item import has_own_models, own_scores
 from restock.models.pooled import PooledModel
 from restock.models.shop import Chunk, Shop, series_a_chunk
 
-EXAMPLES = 60_000
-TOTALS_SHARE = 2 / 3
+PERIOD_EXAMPLES, TOTAL_EXAMPLES = 60_000, 90_000
 TRAINING_CHUNKS = 3
 FAILED = "pooled_fallback"
 
@@ -38,17 +37,20 @@ class ChunkOutlook:
 
     chunk: Chunk
     models: Models
+    _panel: Panel | None = None
 
-    @cached_property
+    @property
     def panel(self) -> Panel:
-        return Panel(self.chunk)
+        # Before Python 3.12, cached_property would make all threads take turns here.
+        self._panel = self._panel or Panel(self.chunk)
+        return self._panel
 
     def total(self, start: Ints, end: Ints, rows: Ints | None = None) -> Demand:
         calendar = self.chunk.calendar
         series = np.arange(len(self.chunk.demand)) if rows is None else rows
         origin = np.full(len(series), calendar.now)
         return self.models.totals.predict(
-            self.panel.describe(series, origin, calendar.position(start), calendar.position(end))
+            describe(self.panel, series, origin, calendar.position(start), calendar.position(end))
         )
 
     def periods(self) -> tuple[Floats, Floats, np.ndarray]:
@@ -70,15 +72,19 @@ def train(history: History, settings: ForecastSettings, longest_cover_days: int,
     longest = max(min(cover, calendar.now // 3), 1)
     with ThreadPoolExecutor(workers) as pool:
         panels = list(pool.map(lambda part: (Panel(shop.chunk(part[0])), part[1]), training_series(shop)))
-        periods = pool.submit(fit_periods, panels, settings.horizon, EXAMPLES)
-        totals = pool.submit(fit_totals, panels, longest, round(EXAMPLES * TOTALS_SHARE))
+        periods = pool.submit(fit_periods, panels, settings.horizon, PERIOD_EXAMPLES)
+        totals = pool.submit(fit_totals, panels, longest, TOTAL_EXAMPLES)
         return Forecaster(shop, Models(settings, periods.result(), totals.result()))
 
 
+def appeal_of(shop: Shop) -> Floats:
+    """Best sellers, which carry the money, are seen more often in training."""
+    return (shop.rate > 0) * (1 + np.sqrt(shop.rate / max(shop.rate.mean(), 1e-12)))
+
+
 def training_series(shop: Shop) -> list[tuple[Ints, Floats]]:
-    """Chunks of series to train on, with each one's appeal: best sellers, which carry the money, are seen more often."""
-    size = series_a_chunk(shop.history.calendar)
-    appeal = (shop.rate > 0) * (1 + np.sqrt(shop.rate / max(shop.rate.mean(), 1e-12)))
+    """Chunks of series to train on, with each one's weight in the drawing of examples."""
+    size, appeal = series_a_chunk(shop.history.calendar), appeal_of(shop)
     chance = np.minimum(appeal * (TRAINING_CHUNKS * size / max(appeal.sum(), 1)), 1)
     rows = np.flatnonzero(np.random.default_rng(0).random(len(chance)) < chance)
     if not len(rows):
@@ -92,7 +98,7 @@ def fit_periods(panels: list[tuple[Panel, Floats]], horizon: int, count: int) ->
         draw_periods(*panel, share, horizon, random)
         for panel, share in zip(panels, _shares(panels, count), strict=True)
     ]
-    return PooledModel.fit(Examples.join(parts), panels[0][0].chunk.calendar.now, horizon, 1)
+    return PooledModel.fit(Examples.join(parts), panels[0][0].chunk.calendar, horizon, 1)
 
 
 def fit_totals(panels: list[tuple[Panel, Floats]], longest: int, count: int) -> PooledModel:
@@ -100,7 +106,7 @@ def fit_totals(panels: list[tuple[Panel, Floats]], longest: int, count: int) -> 
     parts = [
         draw_totals(*panel, share, longest, random) for panel, share in zip(panels, _shares(panels, count), strict=True)
     ]
-    return PooledModel.fit(Examples.join(parts), panels[0][0].chunk.calendar.now, longest, longest)
+    return PooledModel.fit(Examples.join(parts), panels[0][0].chunk.calendar, longest, longest)
 
 
 def _shares(panels: list[tuple[Panel, Floats]], count: int) -> Ints:
@@ -112,7 +118,7 @@ def forecast_periods(panel: Panel, model: PooledModel, settings: ForecastSetting
     """The three quantiles (series, horizon, 3), the mean (series, horizon), and what made each series' forecast."""
     count, horizon, now = len(panel.demand), settings.horizon, panel.chunk.calendar.now
     series, start = np.repeat(np.arange(count), horizon), np.tile(now + np.arange(horizon), count)
-    windows = panel.describe(series, np.full(len(series), now), start, start + 1)
+    windows = describe(panel, series, np.full(len(series), now), start, start + 1)
     demand = model.predict(windows)
     levels = np.tile(np.array(QUANTILES), (count, horizon, 1))
     names = np.full(count, "pooled" if model.has_trees else "smoothed", object)

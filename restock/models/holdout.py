@@ -7,8 +7,8 @@ import numpy as np
 from restock.arrays import Floats, Ints
 from restock.config.settings import ForecastSettings
 from restock.demand.history import History
-from restock.models.features import Panel
-from restock.models.forecaster import fit_periods, forecast_periods, training_series
+from restock.models.forecaster import appeal_of, fit_periods, forecast_periods
+from restock.models.panel import Panel
 from restock.models.shop import Shop
 
 MOST_SERIES = 400
@@ -27,14 +27,12 @@ def hold_out(history: History, settings: ForecastSettings) -> Holdout | None:
     now = history.calendar.now
     horizon = min(settings.horizon, max(now // 4, 1))
     origin = now - horizon
-    known = ~np.isnan(history.demand)
-    rows = np.flatnonzero((history.demand[:, :origin] > 0).any(axis=1) & known[:, origin:].any(axis=1))
+    rows = np.flatnonzero((history.demand[:, :origin] > 0).any(axis=1) & (history.demand[:, origin:] >= 0).any(axis=1))
     if not len(rows):
         return None
     rows = np.sort(np.random.default_rng(0).permutation(rows)[:MOST_SERIES])
     shop = Shop.survey(history.sample(rows, origin))
     panel = Panel(shop.chunk(slice(None)))
-    appeal = np.concatenate([appeal for _, appeal in training_series(shop)])
-    model = fit_periods([(panel, np.resize(appeal, len(rows)))], horizon, EXAMPLES)
+    model = fit_periods([(panel, appeal_of(shop))], horizon, EXAMPLES)
     quantiles, mean, _ = forecast_periods(panel, model, settings.model_copy(update={"horizon": horizon}))
     return Holdout(rows, origin, quantiles, mean)

@@ -10,7 +10,8 @@ from lightgbm.basic import LightGBMError
 from scipy.special import ndtri
 
 from restock.arrays import QUANTILES, Flags, Floats, Ints
-from restock.models.features import Panel, Windows
+from restock.models.features import Windows, describe
+from restock.models.panel import Panel
 from restock.models.pooled import PooledModel
 from restock.models.quantile_models import Recipe, fit_and_predict
 
@@ -18,7 +19,7 @@ SELLING_PERIODS = 30
 LATELY = {"day": 364, "week": 52, "month": 36}
 PERIODS_LEARNT = 112
 POOLED_SCORES = ndtri(QUANTILES)
-RECIPE = Recipe(rounds=8, leaves=3, learning_rate=0.08, fewest_in_leaf=10, evidence=9)
+RECIPE = Recipe(rounds=3, most_rounds=20, evidence=18, leaves=3, learning_rate=0.05, fewest_in_leaf=12)
 GOLDEN_RATIO = 0.6180339887
 
 
@@ -31,9 +32,8 @@ def own_scores(panel: Panel, pooled: PooledModel, ahead: Windows, chosen: Ints, 
     calendar = panel.chunk.calendar
     owner, period = _periods_to_learn(panel.known[chosen] & (panel.age[chosen] > 1))
     series = chosen[owner]
-    launch = panel.known.argmax(axis=1)[series]
-    origin = np.maximum(period - (period * GOLDEN_RATIO**2 % 1 * horizon).astype(np.int64), launch + 1)
-    past = panel.describe(series, origin, period, period + 1)
+    origin = np.maximum(period - (period * GOLDEN_RATIO**2 % 1 * horizon).astype(np.int64), panel.launch[series] + 1)
+    past = describe(panel, series, origin, period, period + 1)
     target = pooled.predict(past).score(panel.demand[series, period], period * GOLDEN_RATIO % 1)
     features = _features(past, period, calendar.now, calendar.year)
     future = np.tile(calendar.now + np.arange(horizon), len(panel.demand))
@@ -57,10 +57,11 @@ def _periods_to_learn(usable: Flags) -> tuple[Ints, Ints]:
     recent = PERIODS_LEARNT // 2
     back = usable[:, ::-1].cumsum(axis=1, dtype=np.int32)[:, ::-1]
     older, all_older = back - recent, np.maximum(back[:, :1] - recent, recent)
-    return np.nonzero(usable & ((older <= 0) | (older * recent // all_older > (older - 1) * recent // all_older)))
+    is_chosen = (older <= 0) | (older * recent // all_older > (older - 1) * recent // all_older)
+    return np.divmod(np.flatnonzero(usable & is_chosen), usable.shape[1])
 
 
 def _features(windows: Windows, period: Ints, now: int, year: int) -> Floats:
-    names = [name for name in ("weekday", "offer", "discount", "day_effect", "level_1") if name in windows.names]
+    names = [name for name in ("weekday", "offer", "discount", "level_1") if name in windows.features]
     time_of_year = [(period - now + year // 2) % year] if now > year else []
-    return np.column_stack([*windows.select(names), *time_of_year]).astype(np.float32)
+    return np.column_stack([*windows.select(names), windows.exposure, *time_of_year]).astype(np.float32)

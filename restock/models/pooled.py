@@ -4,12 +4,14 @@ The later models train on the mean's held-out scores, so the spread that they le
 """
 
 from dataclasses import dataclass
+from math import exp
 from typing import Self
 
 import numpy as np
 from scipy.special import expit, logit
 
 from restock.arrays import Floats
+from restock.demand.periods import DAYS_A_PERIOD, Calendar
 from restock.models.baseline import Baseline, compound, precision
 from restock.models.boosting import Target, Trees
 from restock.models.distribution import Demand, kind_of, measure_shapes
@@ -25,7 +27,9 @@ MEAN = {
 }
 SHAPE = {"num_iterations": 15, "num_leaves": 12, "learning_rate": 0.2}
 STRETCHES = 16
-SHARED_BY_MANY_SERIES = ("movement", "season", "day_effect")
+DATING = ("age", "sales_seen")  # trees would recognise a date by these, and learn its surprise as if it were foreseen
+# A short history has seen few of the shifts that demand makes. This is their relative size, and how fast it is learnt.
+UNSEEN_SHIFT, DAYS_TO_SEE = 0.2, 90
 EXTRAPOLATION_DRIFT = 0.15  # the rate's added relative error for each e-fold past the longest window learnt
 MEAN_ABSOLUTE_NORMAL = 0.8
 
@@ -38,18 +42,19 @@ class PooledModel:
     centre: Trees
     scale: Trees
     shapes: Floats
+    unseen_variance: float
     reach: int  # the furthest end of a window in training, in periods from its origin
 
     @classmethod
-    def fit(cls, examples: Examples, now: int, reach: int, length: int) -> Self:
-        windows, demand = examples.windows, examples.demand
+    def fit(cls, examples: Examples, calendar: Calendar, reach: int, length: int) -> Self:
+        windows, demand, now = examples.windows, examples.demand, calendar.now
         half = (now - 1 - examples.start) // max(now // STRETCHES, length) % 2 == 0
         liveliness = np.sqrt(np.minimum(1 / windows["level_4"], 2))
         weight = liveliness * precision(windows)
         baseline = Baseline.fit(windows, demand, weight)
         mean = baseline.mean(windows)
         mean_trees, correction = Trees.fit(
-            windows.table(), Target(demand / mean, np.zeros_like(mean), weight * mean), half, MEAN
+            _for_mean(windows), Target(demand / mean, np.zeros_like(mean), weight * mean), half, MEAN
         )
         features, chance, size, variance = _around(windows, mean * np.exp(correction))
 
@@ -69,34 +74,38 @@ class PooledModel:
         scale_trees, stretch = Trees.fit(features, error, half, SHAPE | {"objective": "gamma"})
         scale = scale * np.exp(stretch)
         kind = kind_of(centre * np.cbrt(size), scale * np.cbrt(size), windows.whole[sold])
-        shapes = measure_shapes((root - centre) / scale, kind, liveliness, 1.0)
-        return cls(baseline, mean_trees, chance_trees, centre_trees, scale_trees, shapes, reach)
+        shapes = measure_shapes((root - centre) / scale, kind, liveliness)
+        unseen = UNSEEN_SHIFT**2 * exp(-now * DAYS_A_PERIOD[calendar.frequency] / DAYS_TO_SEE)
+        return cls(baseline, mean_trees, chance_trees, centre_trees, scale_trees, shapes, unseen, reach)
 
     @property
     def has_trees(self) -> bool:
         return bool(self.mean.halves)
 
     def predict(self, windows: Windows) -> Demand:
-        mean = self.baseline.mean(windows) * np.exp(self.mean.correction(windows.table()))
+        mean = self.baseline.mean(windows) * np.exp(self.mean.correction(_for_mean(windows)))
         features, chance, size, variance = _around(windows, mean)
         chance = expit(logit(chance) + self.chance.correction(features)) * (windows.exposure > 0)
         centre, scale = _gamma_root(variance)
-        centre, scale = (
-            _shifted(centre, self.centre.correction(features)),
-            scale * np.exp(self.scale.correction(features)),
-        )
+        centre = _shifted(centre, self.centre.correction(features))
+        scale *= np.exp(self.scale.correction(features))
         beyond = np.log(np.maximum((windows["offset"] + windows["length"]) / self.reach, 1))
-        scale = np.sqrt(scale**2 + beyond * (EXTRAPOLATION_DRIFT / 3) ** 2)
+        # A relative error in a total is a third as large in its cube root. A series without noise shows no sign of one.
+        unseen = np.minimum(self.unseen_variance * centre**2 / 9, 3 * scale**2)
+        scale = np.sqrt(scale**2 + unseen + beyond * EXTRAPOLATION_DRIFT**2 / 9)
         return Demand(chance, centre * np.cbrt(size), scale * np.cbrt(size), windows.whole, self.shapes, beyond > 0.01)
+
+
+def _for_mean(windows: Windows) -> Floats:
+    return windows.select([name for name in windows.features if name not in DATING]).T.copy()
 
 
 def _around(windows: Windows, mean: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """The features of the distribution's models, and the chance, size and variance that they start from."""
     start = compound(windows, mean)
-    # What many series share would let these models recognise a date, and learn its surprise as if it were foreseen.
-    own = [name for name in windows.names if not any(word in name for word in SHARED_BY_MANY_SERIES)]
+    own = [values for name, values in windows.features.items() if name not in DATING and "movement" not in name]
     change = mean / np.maximum(windows["level"] * windows.exposure, 1e-9)
-    return np.vstack([windows.select(own), change, *start], dtype=np.float32).T.copy(), *start
+    return np.array([*own, change, *start], np.float32).T.copy(), *start
 
 
 def _gamma_root(variance: Floats) -> tuple[Floats, Floats]:

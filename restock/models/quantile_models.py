@@ -6,7 +6,7 @@ which keeps other threads waiting.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from ctypes import byref, c_int, c_int64, c_void_p
+from ctypes import byref, c_double, c_int, c_int64, c_void_p
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,16 +17,17 @@ from lightgbm.basic import _LIB, _safe_call
 from restock.arrays import QUANTILES, Floats
 from restock.models.boosting import REPEATABLE
 
-FLOAT32, FLOAT64, ROW_MAJOR, RAW_SCORE, ALL_TREES = 0, 1, 1, 1, -1  # from LightGBM's c_api.h
+FLOAT32, FLOAT64, ROW_MAJOR, RAW_SCORE, ALL_TREES, GAIN = 0, 1, 1, 1, -1, 1  # from LightGBM's c_api.h
 
 
 @dataclass(frozen=True)
 class Recipe:
-    rounds: int
+    rounds: int  # always grown
+    most_rounds: int
+    evidence: float  # the chi-square that a tree's splits must reach for boosting to go on past `rounds`
     leaves: int
     learning_rate: float
     fewest_in_leaf: int
-    evidence: float  # the chi-square that a split must reach; boosting stops when none does
 
     @cached_property
     def for_data(self) -> bytes:
@@ -44,7 +45,6 @@ class Recipe:
                 num_leaves=self.leaves,
                 learning_rate=self.learning_rate,
                 min_data_in_leaf=self.fewest_in_leaf,
-                min_gain_to_split=self.evidence * level * (1 - level),  # a gradient's variance at the true quantile
             )
             for level in QUANTILES
         ]
@@ -57,10 +57,10 @@ def fit_and_predict(features: Floats, target: Floats, start: Floats, unseen: Flo
     matrix = _address(features), FLOAT32, *features.shape, ROW_MAJOR
     with _handle(_LIB.LGBM_DatasetCreateFromMat, _LIB.LGBM_DatasetFree, *matrix, recipe.for_data, None) as data:
         _safe_call(_LIB.LGBM_DatasetSetField(data, b"label", _address(target), len(target), FLOAT32))
-        for scores, parameters, result in zip(start, recipe.for_models, added, strict=True):
+        for level, scores, parameters, result in zip(QUANTILES, start, recipe.for_models, added, strict=True):
             _safe_call(_LIB.LGBM_DatasetSetField(data, b"init_score", _address(scores), len(scores), FLOAT64))
             with _handle(_LIB.LGBM_BoosterCreate, _LIB.LGBM_BoosterFree, data, parameters) as model:
-                if _boost(model, recipe.rounds):
+                if _boost(model, recipe, level, features.shape[1]):
                     rows = _address(unseen), FLOAT32, *unseen.shape, ROW_MAJOR
                     output = byref(c_int64()), _address(result)
                     _safe_call(
@@ -69,14 +69,19 @@ def fit_and_predict(features: Floats, target: Floats, start: Floats, unseen: Flo
     return added.T
 
 
-def _boost(model: c_void_p, rounds: int) -> int:
+def _boost(model: c_void_p, recipe: Recipe, level: float, features: int) -> int:
     """The number of trees grown."""
-    finished = c_int()
-    for grown in range(rounds):
+    finished, gains, gain_before = c_int(), (c_double * features)(), 0.0
+    for grown in range(recipe.most_rounds):
         _safe_call(_LIB.LGBM_BoosterUpdateOneIter(model, byref(finished)))
         if finished.value:
             return grown
-    return rounds
+        _safe_call(_LIB.LGBM_BoosterFeatureImportance(model, ALL_TREES, GAIN, gains))
+        chi_square = (sum(gains) - gain_before) / (level * (1 - level))  # a gradient's variance at the true quantile
+        if grown + 1 >= recipe.rounds and chi_square < recipe.evidence:
+            return grown + 1
+        gain_before = sum(gains)
+    return recipe.most_rounds
 
 
 @contextmanager

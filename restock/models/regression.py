@@ -1,4 +1,4 @@
-"""Poisson regression, drawn toward prior coefficients so that thin data gives a sensible answer."""
+"""Regressions drawn toward prior coefficients so that thin data gives a sensible answer."""
 
 from collections.abc import Callable
 
@@ -20,8 +20,19 @@ def fit_poisson(model: Model, actual: Floats, weight: Floats, prior: Floats, fir
         slope = np.einsum("kn,n->k", regressors, weight * (actual - expected)) - firmness * (coefficients - prior)
         curvature = np.einsum("kn,jn->kj", regressors * (weight * expected), regressors)
         step = np.linalg.solve(curvature + firmness * np.eye(len(prior)), slope)
-        largest = np.abs(step).max()
+        largest = np.abs(step).max(initial=0)
         coefficients += (step / max(largest, 1)).astype(np.float32)
         if largest < 0.02:
             break
+    return coefficients
+
+
+def fit_non_negative(regressors: Floats, actual: Floats, weight: Floats, prior: Floats, firmness: float) -> Floats:
+    """Least squares with no negative coefficient, by coordinate descent."""
+    weighted = (regressors * weight).astype(np.float64)
+    curvature = np.einsum("kn,jn->kj", weighted, regressors) + firmness * np.eye(len(prior))
+    pull, coefficients = np.einsum("kn,n->k", weighted, actual) + firmness * prior, prior.copy()
+    for _ in range(200):
+        for k, row in enumerate(curvature):
+            coefficients[k] = max(coefficients[k] + (pull[k] - (row * coefficients).sum()) / row[k], 0)
     return coefficients

@@ -55,7 +55,7 @@ class Response:
 
     @classmethod
     def fit(cls, demand: Floats, offers: Offers, calendar: Calendar) -> Self:
-        """Each series is compared with itself within a quarter, so that its level and trend do not pass for response."""
+        """Each series is compared with itself within a quarter, so that level and trend do not pass for response."""
         size = min(A_QUARTER[calendar.frequency], calendar.now)
         quarters = calendar.now // size
 

@@ -38,16 +38,14 @@ class Shelves:
         return [np.zeros_like(self.category), *finer]
 
 
-def calendar_effect(shelves: Shelves, events: pd.DataFrame, calendar: Calendar) -> tuple[Floats, Floats]:
-    """Two factors for each shelf and period, past and future: that of the day and its events, and that of the season."""
-    days = _marked_effect(shelves, events, calendar)
-    season = np.ones_like(days)
+def calendar_effect(shelves: Shelves, events: pd.DataFrame, calendar: Calendar) -> Floats:
+    """A factor for each shelf and period, past and future."""
+    effect = _marked_effect(shelves, events, calendar)
     if calendar.now > calendar.year:
         for groups in shelves.groupings[: 1 + shelves.category.any()]:
-            usual = shelves.usual * (days * season)[:, : calendar.now]
-            sold, usual = (sum_by(groups, values, groups.max() + 1) for values in (shelves.sold, usual))
-            season *= _season(sold, usual, calendar)[groups]
-    return days, season
+            usual = shelves.usual * effect[:, : calendar.now]
+            effect *= _season(sum_by(groups, shelves.sold), sum_by(groups, usual), calendar)[groups]
+    return effect
 
 
 def _marked_effect(shelves: Shelves, events: pd.DataFrame, calendar: Calendar) -> Floats:
@@ -59,7 +57,7 @@ def _marked_effect(shelves: Shelves, events: pd.DataFrame, calendar: Calendar) -
         count = groups.max() + 1
         expected = shelves.usual * effect[:, :now]
         expected *= ratio(centred_sum(shelves.sold, width), centred_sum(expected, width))
-        noise = _noise(sum_by(groups, shelves.sold, count), sum_by(groups, expected, count), calendar)
+        noise = _noise(sum_by(groups, shelves.sold), sum_by(groups, expected), calendar)
         for periods, marked in marks:
             past = periods[periods < now]
             weight = marked[:, : len(past)] * recency[past]

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from restock.arrays import Flags, Floats, Ints, Rows
 from restock.demand.history import History
@@ -43,8 +44,7 @@ class Chunk:
     opening: Floats
     offers: Offers
     response: Response | None
-    day_effect: ByGroup
-    season: ByGroup
+    calendar_effect: ByGroup
     shelf_offers: ByGroup
     movements: list[ByGroup]  # (groups, origins, 2): the last days against the last weeks, and those against months
     item_echo: ByGroup | None
@@ -55,8 +55,7 @@ class Chunk:
 class Shop:
     history: History
     response: Response | None
-    day_effect: ByGroup
-    season: ByGroup
+    calendar_effect: ByGroup
     shelf_offers: ByGroup
     movements: list[ByGroup]
     item_echo: ByGroup | None
@@ -71,28 +70,32 @@ class Shop:
         shelf, shelf_keys = pd.factorize(category * len(history.opening) + history.location, sort=True)
         rate, by_shelf, by_item, shelf_offers = _add_up(history, response, shelf, item)
         shelves = Shelves(*np.divmod(shelf_keys, len(history.opening)), *by_shelf)
-        days, season = calendar_effect(shelves, history.events, calendar)
+        effect = calendar_effect(shelves, history.events, calendar)
 
-        past_effect = (days * season)[:, : calendar.now]
-        movements = [
-            ByGroup(
-                groups[shelf],
-                _movement(
-                    *(sum_by(groups, v, groups.max() + 1) for v in (shelves.sold, shelves.usual * past_effect)),
-                    calendar,
-                ),
-            )
+        sold, usual = shelves.sold, shelves.usual * effect[:, : calendar.now]
+        overall, *movements = (
+            ByGroup(groups[shelf], _movement(sum_by(groups, sold), sum_by(groups, usual), calendar))
             for groups in shelves.groupings
-        ]
+        )
         item_echo = None
         if by_item is not None:
             sold, usual = by_item
-            usual *= sum_by(item, past_effect[shelf], len(sold)) / np.bincount(item)[:, None]
+            usual *= _mean_by_item(item, shelf, effect[:, : calendar.now])
             movements.append(ByGroup(item, _movement(sold, usual, calendar)))
             item_echo = ByGroup(item, echo(sold, usual, calendar)) if calendar.now > calendar.year else None
+        # The whole shop's movement is one number a day: too few to learn from, and enough to recognise a date by.
+        movements = [ByGroup(movement.group, movement.values - overall.values) for movement in movements]
         borrowed = _borrow_rates(rate, item, category, history.location)
-        effects = (ByGroup(shelf, values) for values in (days, season, shelf_offers))
-        return cls(history, response, *effects, movements, item_echo, rate, borrowed)
+        return cls(
+            history,
+            response,
+            ByGroup(shelf, effect),
+            ByGroup(shelf, shelf_offers),
+            movements,
+            item_echo,
+            rate,
+            borrowed,
+        )
 
     def chunk(self, rows: Rows) -> Chunk:
         history = self.history
@@ -104,8 +107,7 @@ class Shop:
             history.opening[history.location[rows]] * ~(history.calendar.ends < start),
             history.offers.take(rows),
             self.response,
-            self.day_effect.take(rows),
-            self.season.take(rows),
+            self.calendar_effect.take(rows),
             self.shelf_offers.take(rows),
             [movement.take(rows) for movement in self.movements],
             self.item_echo and self.item_echo.take(rows),
@@ -154,9 +156,14 @@ def _add_up(
     return rate, by_shelf, by_item, shelf_offers / np.bincount(shelf)[:, None].astype(np.float32)
 
 
+def _mean_by_item(item: Ints, shelf: Ints, by_shelf: Floats) -> Floats:
+    shares = (1 / np.bincount(item))[item].astype(np.float32)
+    return sparse.csr_array((shares, (item, shelf))) @ by_shelf
+
+
 def _add_to(totals: Floats, groups: Ints, values: Floats) -> None:
     used, group = np.unique(groups, return_inverse=True)
-    totals[used] += sum_by(group, values, len(used))
+    totals[used] += sum_by(group, values)
 
 
 def _movement(sold: Floats, usual: Floats, calendar: Calendar) -> Floats:
@@ -179,7 +186,7 @@ def _borrow_rates(rate: Floats, item: Ints, category: Ints, location: Ints) -> F
         return (total + doubt * fallback) / (np.bincount(groups, sells)[groups] - sells + doubt)
 
     overall = logs[sells].mean() if sells.any() else 0.0
-    size = np.zeros(len(rate))
+    size: Floats = np.zeros(len(rate))
     for _ in range(3):
         kind = mean_of_others(item, logs - size, mean_of_others(category, logs - size, overall, 0.1), 0.1)
         size = mean_of_others(location, logs - kind, 0.0, 1.0)

@@ -1,0 +1,1 @@
+"""Times restock on a generated shop of any size. Run `python -m benchmarks --help`."""

@@ -1,0 +1,92 @@
+"""The benchmark's command line, and its scenarios. Ratios compare commands within one invocation."""
+
+import sys
+import tempfile
+from datetime import timedelta
+from pathlib import Path
+
+import click
+import pandas as pd
+import sqlalchemy as sa
+
+from benchmarks.measure import Cost, measure, restock
+from benchmarks.shop import AS_OF, Shop, scratch_database
+from restock.database import connect
+
+NIGHTS = 40
+SCENARIOS = ["pooled", "stock", "commands", "nights"]
+API_SCRIPT = "import sys, pandas, restock; restock.forecast(pandas.read_csv(sys.argv[1], dtype={'item_id': str}))"
+
+
+@click.command()
+@click.argument("scenarios", nargs=-1, type=click.Choice(SCENARIOS))
+@click.option("--series", default=10_000, show_default=True)
+@click.option("--days", default=365, show_default=True)
+@click.option("--peer", metavar="PYTHON", help="Also time peer.py, with this interpreter.")
+@click.option("--server", "servers", multiple=True, metavar="URL", help="Also run in a new database on this server.")
+def main(scenarios: tuple[str, ...], series: int, days: int, peer: str | None, servers: tuple[str, ...]) -> None:
+    """Time a whole run on a synthetic shop in SQLite, and each further scenario as a ratio to it.
+
+    pooled: without per-item models. stock: with items, suppliers, inventory and open orders. commands: each other
+    command, and the Python API. nights: the 40th nightly run against the first.
+    """
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        shop = Shop.build(f"sqlite:///{folder / 'shop.db'}", folder, series, days)
+        click.echo(f"{series:,} series, {days} days, {shop.scalar('SELECT count(*) FROM sales'):,} sales rows")
+        if "nights" in scenarios:
+            nights(shop)
+        usual = run(shop.config())
+        show("run", usual, usual)
+        if peer:
+            show("mlforecast script", measure(peer, Path(__file__).with_name("peer.py"), folder / "shop.db"), usual)
+        if "pooled" in scenarios:
+            show("run, per_item: false", run(shop.config(per_item=False)), usual)
+        if {"stock", "commands"} & set(scenarios):
+            show("run, with stock", run(shop.config(stock=True)), usual)
+        if "commands" in scenarios:
+            for command, cost in commands(shop).items():
+                show(command, cost, usual)
+        for server in servers:
+            with scratch_database(server) as url:
+                cost = run(Shop.build(url, folder, series, days).config())
+                show(f"run, on {sa.make_url(url).get_backend_name()}", cost, usual)
+
+
+def run(config: Path, days_earlier: int = 0) -> Cost:
+    return restock("run", "--config", config, "--as-of", AS_OF - timedelta(days_earlier))
+
+
+def nights(shop: Shop) -> None:
+    first = None
+    for night in range(1, NIGHTS + 1):
+        cost = run(shop.config(), days_earlier=NIGHTS + 1 - night)
+        first = first or cost
+        if night in (1, NIGHTS - 5, NIGHTS):
+            show(f"night {night} ({shop.scalar('SELECT count(*) FROM restock_forecasts'):,} forecasts)", cost, first)
+
+
+def commands(shop: Shop) -> dict[str, Cost]:
+    config, export = ["--config", shop.config(stock=True)], shop.folder / "sales.csv"
+    sales = pd.read_sql("SELECT * FROM sales", connect(shop.url))
+    sales.to_csv(export, index=False)
+    empty = Shop(f"sqlite:///{shop.folder / 'imported.db'}", Path(tempfile.mkdtemp(dir=shop.folder)))
+    series = [sales.item_id[0], "--location", sales.location_id[0]]
+    return {
+        "--help": restock("--help"),
+        "status": restock("status", *config, exit_codes=(0, 1)),
+        "check": restock("check", *config, "--as-of", AS_OF),
+        "orders": restock("orders", *config),
+        "explain": restock("explain", *series, *config),
+        "report": restock("report", *config, "--output", shop.folder / "report.html"),
+        "backtest": restock("backtest", *config),
+        "import": restock("import", "sales", export, "--config", empty.config()),
+        "restock.forecast": measure(sys.executable, "-c", API_SCRIPT, export),
+    }
+
+
+def show(name: str, cost: Cost, reference: Cost) -> None:
+    click.echo(f"{name:<36}{cost} {cost.seconds / reference.seconds:6.2f}×")
+
+
+main()

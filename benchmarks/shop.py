@@ -1,0 +1,75 @@
+"""A synthetic shop in a database, written in slices so that its size is not bounded by memory."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from uuid import uuid4
+
+import pandas as pd
+import sqlalchemy as sa
+import yaml
+
+from restock.database import connect
+from restock.demo.shop import sample_shop
+from restock.store.bulk import insert
+
+AS_OF = date(2026, 6, 15)
+LOCATIONS = 10
+ITEMS_A_SLICE = 1000
+SHARED_TABLES = {"suppliers", "events"}
+
+
+@dataclass(frozen=True)
+class Shop:
+    url: str
+    folder: Path
+
+    @classmethod
+    def build(cls, url: str, folder: Path, series: int, days: int) -> "Shop":
+        metadata, items = sa.MetaData(), -(-series // LOCATIONS)
+        with connect(url).begin() as connection:
+            for first in range(0, items, ITEMS_A_SLICE):
+                size = min(ITEMS_A_SLICE, items - first)
+                for name, rows in sample_shop(
+                    AS_OF, items=size, locations=LOCATIONS, days=days, first_item=first
+                ).items():
+                    if not first:
+                        sa.Table(name, metadata, *(_column(rows[column]) for column in rows)).create(connection)
+                    if not first or name not in SHARED_TABLES:
+                        insert(connection, metadata.tables[name], rows)
+        return cls(url, folder)
+
+    def config(self, *, stock: bool = False, per_item: bool = True) -> Path:
+        """Without `stock`, a run reads no items, suppliers, inventory or open orders."""
+        unread = [] if stock else ["items", "suppliers", "inventory", "open_orders", "overrides"]
+        settings = {
+            "database": self.url,
+            "inputs": dict.fromkeys(unread, "none"),
+            "forecast": {"per_item": per_item},
+            "policy": {"lead_time_days": 7},
+        }
+        path = self.folder / "config.yaml"
+        path.write_text(yaml.safe_dump(settings))
+        return path
+
+    def scalar(self, query: str) -> int:
+        with connect(self.url).connect() as connection:
+            return int(connection.scalar(sa.text(query)))
+
+
+@contextmanager
+def scratch_database(server: str) -> Iterator[str]:
+    name = f"restock_benchmark_{uuid4().hex[:8]}"
+    with connect(server).connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+        try:
+            yield sa.make_url(server).set(database=name).render_as_string(hide_password=False)
+        finally:
+            connection.exec_driver_sql(f"DROP DATABASE {name}")
+
+
+def _column(values: pd.Series) -> sa.Column:
+    kinds = {"M": sa.Date(), "f": sa.Double(), "i": sa.Integer(), "b": sa.Integer()}
+    return sa.Column(str(values.name), kinds.get(values.dtype.kind, sa.String(100)))

@@ -1,0 +1,114 @@
+"""A chunk's running sums. From them, any origin and window is read at the same cost, however long the history."""
+
+import numpy as np
+
+from restock.arrays import Floats, Ints
+from restock.grids import fade, latest_before, running_total
+from restock.models.response import Pricing
+from restock.models.seasons import echo
+from restock.models.shop import Chunk
+
+# A statistic's *speed* is a position here: 0 forgets fastest.
+HALF_LIVES = {"day": (2, 6, 18, 55, 220), "week": (1, 2.5, 6, 16, 52), "month": (1, 2, 4.5, 11, 30)}
+WEEKDAY_HALF_LIFE_WEEKS = 26
+TINY = np.float32(1e-12)
+
+Slot = tuple[str, int]
+
+
+class Panel:
+    """*Exposure* is how many ordinary periods a period is worth, and *rate* is demand over exposure."""
+
+    def __init__(self, chunk: Chunk) -> None:
+        self.chunk, calendar = chunk, chunk.calendar
+        now = calendar.now
+        self.known = ~np.isnan(chunk.demand) & (chunk.opening[:, :now] > 0)
+        self.demand = np.where(self.known, chunk.demand, 0)
+        self.opening, self.counted = chunk.opening, chunk.opening.copy()
+        self.counted[:, :now] *= self.known
+        self.exposure = self.counted * chunk.calendar_effect.for_each()
+        self.drivers: dict[str, Floats] = {}
+        if chunk.response:
+            pricing = Pricing.of(chunk.offers, calendar)
+            lift = chunk.response.log_lift(pricing, calendar)
+            self.exposure *= np.exp(lift)
+            self.drivers |= {"lift": lift, "offer": pricing.intensity, "discount": pricing.discount}
+            self.drivers["rival_offers"] = chunk.shelf_offers.for_each()
+        if now > calendar.year:
+            self.drivers["echo"] = echo(self.demand, self.exposure[:, :now], calendar)
+            if chunk.item_echo:
+                self.drivers["item_echo"] = chunk.item_echo.for_each()
+        self.rate = self.demand / np.maximum(self.exposure[:, :now], TINY)
+        self.last_sale, self.last_known = latest_before(self.demand > 0), latest_before(self.known)
+        self.age, self.launch = self.known.cumsum(axis=1, dtype=np.int16), self.known.argmax(axis=1)
+        self._slots, self._sums = self._fade_statistics()
+        if calendar.frequency == "day":
+            self._weekday_sums = self._fade_weekdays()
+        self._totals: dict[str, Floats] = {}
+
+    def sums_before(self, series: Ints, origin: Ints) -> dict[Slot, Floats]:
+        """Each statistic at each of its speeds, over the periods before the origin."""
+        cells = (origin * len(self._slots)) * len(self.rate) + series
+        return {slot: self._sums.ravel()[k * len(self.rate) :].take(cells) for k, slot in enumerate(self._slots)}
+
+    def weekday_sums_before(self, series: Ints, origin: Ints, day: Ints) -> Floats:
+        """What sold on the weekday of `day`, and what the level at the time led one to expect."""
+        return self._weekday_sums[origin + (day - origin) % 7, :, series].T
+
+    def total(self, name: str, series: Ints, start: Floats | Ints, end: Floats | Ints) -> Floats:
+        """The sum of demand, exposure, counted periods or a driver over each window, which may split periods."""
+        values = self.drivers[name] if name in self.drivers else getattr(self, name)
+        last, now = values.shape[1], self.chunk.calendar.now
+        if start.dtype.kind == "i" and (end - start == 1).all():
+            return values.ravel().take(series * last + start)
+        if name not in self._totals:
+            self._totals[name] = running_total(values)
+        totals = self._totals[name]
+
+        def up_to(position: Floats | Ints) -> Floats:
+            period = np.minimum(position.astype(np.int64), last - 1)
+            inside = totals[series, period] + np.minimum(position - period, 1) * values[series, period]
+            if not (position > last).any():
+                return inside
+            # Past the calendar's end, each period is like the mean of those to come.
+            return inside + np.maximum(position - last, 0) * (totals[series, last] - totals[series, now]) / (last - now)
+
+        return (up_to(end) - up_to(start)).astype(np.float32)
+
+    def _fade_statistics(self) -> tuple[list[Slot], Floats]:
+        now = self.chunk.calendar.now
+        rate = np.ascontiguousarray(self.rate.T)
+        weight = np.ascontiguousarray(np.sqrt(self.exposure[:, :now]).T)
+        amount, root, step = weight * rate, np.sqrt(rate), np.zeros_like(rate)
+        step[1:] = (weight[:-1] > 0) * np.abs(rate[1:] - rate[:-1])
+        statistics = {
+            "weight": (weight, range(5)),
+            "amount": (amount, range(5)),
+            "sales": (weight * (rate > 0), range(1, 5)),
+            "square": (amount * rate, (2, 4)),
+            "root": (weight * root, (1, 3, 4)),
+            "step": (weight * step, (3,)),
+            "step_square": (weight * step * step, (3,)),
+        }
+        for name in self.drivers.keys() - {"discount"}:
+            statistics[name] = (weight * self.drivers[name][:, :now].T, (2, 4) if name in ("offer", "lift") else (2,))
+        if "offer" in statistics:
+            statistics["offer_amount"] = (statistics["offer"][0] * rate, (4,))
+            statistics["lift_square"] = (statistics["lift"][0] * self.drivers["lift"][:, :now].T, (4,))
+            statistics["lift_root"] = (statistics["lift"][0] * root, (4,))
+        slots = [(name, speed) for name, (_, speeds) in statistics.items() for speed in speeds]
+        sums = np.empty((now + 1, len(slots), len(self.rate)), np.float32)
+        sums[0] = 0
+        for position, (name, _) in enumerate(slots):
+            sums[1:, position] = statistics[name][0]
+        half_lives = HALF_LIVES[self.chunk.calendar.frequency]
+        return slots, fade(sums, np.array([half_lives[speed] for _, speed in slots]))
+
+    def _fade_weekdays(self) -> Floats:
+        """Row `t + 7` holds the sums over day `t` and the same weekday before it."""
+        now, count = self.chunk.calendar.now, len(self.rate)
+        amount, weight = (self._sums[1:, self._slots.index((name, 2))] for name in ("amount", "weight"))
+        sums = np.zeros((-(-now // 7) * 7 + 7, 2, count), np.float32)
+        sums[7 : now + 7, 0], sums[7 : now + 7, 1] = self.demand.T, self.exposure[:, :now].T * amount / weight
+        fade(sums.reshape(-1, 1, 14 * count), np.array([WEEKDAY_HALF_LIFE_WEEKS]))
+        return sums
