@@ -12,8 +12,8 @@ import pandas as pd
 from restock.arrays import Flags
 from restock.config.settings import DateOrder, DecimalMark, Weekday
 from restock.errors import InputError
-from restock.inputs.dates import Ambiguous, local_times, parse_dates
-from restock.inputs.numbers import parse_numbers
+from restock.inputs.dates import Ambiguous, local_times, parse_dates_and_order
+from restock.inputs.numbers import column_mark, parse_numbers
 from restock.inputs.schema import LARGEST, TABLES, Column
 from restock.limits import MAX_ID_LENGTH
 
@@ -37,6 +37,7 @@ class Converter:
     decimal: DecimalMark | None = None
     file: str | None = None  # where the rows come from a file, their index holds its row numbers
     skipped: Counter[str] = field(default_factory=Counter)  # rows left out, by the column that was blank
+    settled: dict[str, Any] = field(default_factory=dict)  # a column's order or mark, for batches too small to show it
 
     def convert(self, raw: pd.DataFrame) -> pd.DataFrame:
         """Every column of the table, from those that `raw` has under the table's own names."""
@@ -67,13 +68,13 @@ class Converter:
     def _column(self, raw: pd.Series, name: str, column: Column) -> tuple[Any, Flags, Flags]:
         codes, distinct = _distinct(raw)
         try:
-            values, *marks = self._values(distinct, column)
+            values, *marks = self._values(distinct, name, column)
         except Ambiguous as example:
             raise InputError(self._ambiguity(name, column, str(example))) from None
         is_blank, is_bad = (mark[codes] if mark.any() else np.zeros(len(codes), bool) for mark in marks)
         return values.take(codes), is_blank, is_bad
 
-    def _values(self, distinct: pd.Series, column: Column) -> tuple[Any, Flags, Flags]:
+    def _values(self, distinct: pd.Series, name: str, column: Column) -> tuple[Any, Flags, Flags]:
         """The typed values, which of them are blank, and which are not allowed."""
         if column.kind in ("id", "text"):
             texts = as_text(distinct)
@@ -86,7 +87,7 @@ class Converter:
         elif column.kind == "number" and distinct.dtype.kind in "iuf":
             values, is_blank = distinct.to_numpy(float, na_value=np.nan), distinct.isna().to_numpy()
         else:
-            values, is_blank = self._parse(distinct, column)
+            values, is_blank = self._parse(distinct, name, column)
         is_bad = pd.isna(values) & ~is_blank
         if column.kind == "number":
             is_bad |= (values < column.low) | (values > column.high)
@@ -98,7 +99,7 @@ class Converter:
             values = _categorical(pd.Series(values, dtype="str").fillna(""))
         return values, is_blank, is_bad
 
-    def _parse(self, distinct: pd.Series, column: Column) -> tuple[np.ndarray, Flags]:
+    def _parse(self, distinct: pd.Series, name: str, column: Column) -> tuple[np.ndarray, Flags]:
         texts = as_text(distinct).str.strip()
         is_blank = texts.str.lower().str.replace(r" 00:00:00$", "", regex=True).isin(NO_VALUE).to_numpy()
         given = texts[~is_blank]
@@ -107,10 +108,12 @@ class Converter:
             # A spreadsheet's column may mix true numbers with text, and only the text has a decimal mark.
             is_text = np.array([isinstance(value, str) for value in distinct[~is_blank]], bool)
             parsed = np.empty(len(given))
-            parsed[is_text] = parse_numbers(given[is_text], self.decimal)
+            self.settled[name] = self.decimal or self.settled.get(name) or column_mark(given[is_text])
+            parsed[is_text] = parse_numbers(given[is_text], self.settled[name])
             parsed[~is_text] = parse_numbers(given[~is_text], "point")
         elif column.kind in ("date", "moment"):
-            parsed = parse_dates(given, self.timezone, self.date_order)
+            order = self.date_order or self.settled.get(name)
+            parsed, self.settled[name] = parse_dates_and_order(given, self.timezone, order)
         elif column.kind == "flag":
             parsed = given.str.lower().map(FLAGS).to_numpy(float)
         elif column.kind == "choice":

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from restock.arrays import Days
 from restock.config.settings import DateOrder
@@ -25,24 +26,30 @@ class Ambiguous(ValueError):
 
 def parse_dates(texts: pd.Series, timezone: str, order: DateOrder | None = None) -> Days:
     """Local times in seconds, NaT where unreadable. A time without an offset is taken to be local already."""
+    return parse_dates_and_order(texts, timezone, order)[0]
+
+
+def parse_dates_and_order(texts: pd.Series, timezone: str, order: DateOrder | None) -> tuple[Days, DateOrder | None]:
+    """With the order of day and month, if it was given or the texts settle it."""
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
         try:
-            return local_times(pa.array(texts).cast(kind).to_pandas(), timezone)
+            return local_times(pa.array(texts).cast(kind).to_pandas(), timezone), order
         except pa.ArrowInvalid:
             continue  # not ISO 8601 throughout
     texts = texts.str.lower().str.replace("[\\s\xa0\u202f]+", " ", regex=True)
     texts = texts.str.replace(_WEEKDAY, "", regex=True)
-    parts = texts.str.extract(_TIME)
+    parts = _split_times(texts)
     codes, spellings = pd.factorize(parts.day.fillna(texts))
-    times = _parse_days(list(spellings), order)[codes] + _time_of_day(parts)
+    days, order = _parse_days(list(spellings), order)
+    times = days[codes] + _time_of_day(parts)
 
-    offsets = parts[["hours", "minutes"]].astype(float).fillna(0).to_numpy() @ [3600, 60]
+    offsets = parts[["hours", "minutes"]].fillna(0).to_numpy() @ [3600, 60]
     instants = times - np.where(parts.sign == "-", -offsets, offsets).astype("timedelta64[s]")
     is_unix = texts.str.fullmatch(r"1[0-9]{9}(?:[0-9]{3}|\.[0-9]+)?").to_numpy()
     instants[is_unix] = texts[is_unix].str[:10].astype("int64").to_numpy().astype("datetime64[s]")
     is_instant = is_unix | (parts.utc.notna() | parts.sign.notna()).to_numpy()
     times[is_instant] = local_times(pd.Series(instants[is_instant]).dt.tz_localize("UTC"), timezone)
-    return times
+    return times, order
 
 
 def local_times(times: pd.Series, timezone: str) -> Days:
@@ -54,8 +61,18 @@ def local_times(times: pd.Series, timezone: str) -> Days:
     return times.to_numpy().astype("datetime64[s]")
 
 
+def _split_times(texts: pd.Series) -> pd.DataFrame:
+    """What `str.extract` gives, without its loop in Python, and with the figures as numbers."""
+    matches = pc.extract_regex(pa.array(texts), _TIME)
+    parts = {}
+    for field, part in zip(matches.type, matches.flatten(), strict=True):
+        part = pc.if_else(pc.equal(part, ""), None, part)
+        parts[field.name] = part if field.name in ("day", "half", "utc", "sign") else part.cast(pa.float64())
+    return pa.table(parts).to_pandas().set_axis(texts.index)
+
+
 def _time_of_day(parts: pd.DataFrame) -> np.ndarray:
-    hour, minute, second = parts[["hour", "minute", "second"]].astype(float).fillna(0).to_numpy().T
+    hour, minute, second = parts[["hour", "minute", "second"]].fillna(0).to_numpy().T
     has_half = parts.half.notna().to_numpy()
     is_valid = hour < np.where(has_half, 13, 24)
     hour = np.where(has_half, hour % 12 + 12 * (parts.half == "pm").to_numpy(), hour)
@@ -63,18 +80,19 @@ def _time_of_day(parts: pd.DataFrame) -> np.ndarray:
     return np.where(is_valid, seconds, np.timedelta64("NaT", "s"))
 
 
-def _parse_days(spellings: list[str], order: DateOrder | None) -> Days:
+def _parse_days(spellings: list[str], order: DateOrder | None) -> tuple[Days, DateOrder | None]:
     """Read all in the one order of day and month that fits the most of them."""
     orders: list[DateOrder] = [order] if order else ["dmy", "mdy"]
     if not order and any(re.fullmatch(r"\d\d-\d\d-\d\d", text) for text in spellings):
         orders.append("ymd")
-    readings = sorted(([_parse_day(text, each) for text in spellings] for each in orders), key=lambda r: r.count(None))
-    for rival in readings[1:]:
-        if rival.count(None) == readings[0].count(None):
-            for text, one, other in zip(spellings, readings[0], rival, strict=True):
-                if one and other and one != other:
-                    raise Ambiguous(text)
-    return np.array(readings[0], dtype="datetime64[s]")
+    readings = {each: [_parse_day(text, each) for text in spellings] for each in orders}
+    fewest = min(reading.count(None) for reading in readings.values())
+    best, *rivals = (each for each in orders if readings[each].count(None) == fewest)
+    for rival in rivals:
+        for text, one, other in zip(spellings, readings[best], readings[rival], strict=True):
+            if one and other and one != other:
+                raise Ambiguous(text)
+    return np.array(readings[best], dtype="datetime64[s]"), None if rivals else best
 
 
 def _parse_day(text: str, order: DateOrder) -> date | None:

@@ -18,15 +18,25 @@ _MARKS = {"point": (".", ","), "comma": (",", ".")}
 
 
 def parse_numbers(texts: pd.Series, decimal: DecimalMark | None = None) -> Floats:
-    """NaN where unreadable. Unless a mark is given, texts that are all plain numbers have a decimal point."""
-    if decimal != "comma":
-        try:
-            return pa.array(texts).cast(pa.float64()).to_numpy(zero_copy_only=False)
-        except pa.ArrowInvalid:
-            pass
-    spellings = texts.tolist()
-    mark = decimal or decimal_mark(spellings)
-    return np.array([_parse(text, mark) for text in spellings], dtype=float)
+    """NaN where unreadable."""
+    mark = decimal or column_mark(texts) or "point"
+    if mark == "point" and (numbers := _plain_numbers(texts)) is not None:
+        return numbers
+    return np.array([_parse(text, mark) for text in texts.tolist()], dtype=float)
+
+
+def column_mark(texts: pd.Series) -> DecimalMark | None:
+    """None if no text has a mark. Plain numbers, as a database prints them, have a decimal point."""
+    if not len(marked := texts[texts.str.contains("[.,]")]):
+        return None
+    return "point" if _plain_numbers(marked) is not None else decimal_mark(marked.tolist())
+
+
+def _plain_numbers(texts: pd.Series) -> Floats | None:
+    try:
+        return pa.array(texts).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
 
 
 def decimal_mark(texts: list[str]) -> DecimalMark:

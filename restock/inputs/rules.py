@@ -62,8 +62,8 @@ def used(ids: pd.Series) -> pd.Index:
 
 
 def lookalike(ids: pd.Index) -> pd.Index:
-    """Ids without what a spreadsheet or a typist changes: case, outer spaces, leading zeros and a final .0."""
-    return ids.str.strip().str.lower().str.lstrip("'0").str.removesuffix(".0")
+    """Ids without what a spreadsheet or a typist changes: case, odd spaces, leading zeros and a final .0."""
+    return ids.str.replace("\xa0", " ").str.strip().str.lower().str.lstrip("'0").str.removesuffix(".0")
 
 
 def label(row: pd.Series) -> str:

@@ -100,6 +100,12 @@ def test_when_text_is_ambiguous_then_the_setting_that_settles_it_is_named(any_sh
     assert any_shop.rows() == [(DAY, "a", 1.25)]
 
 
+def test_when_the_last_batch_is_too_small_to_show_its_spelling_then_it_follows_the_others(shop, monkeypatch):
+    monkeypatch.setattr(fetching, "BATCH_ROWS", 1)
+    shop.sales("'30/04/2026', 'a', '2,5'", "'04/05/2026', 'a', '1.250'", day="TEXT", quantity="TEXT")
+    assert shop.rows() == [("2026-04-30", "a", 2.5), (DAY, "a", 1250)]
+
+
 def test_when_values_are_unreadable_then_every_table_names_its_own(any_shop):
     any_shop.sales("'soon', 'a', 1", f"'{DAY}', '{'x' * (MAX_ID_LENGTH + 1)}', 1", day="TEXT")
     any_shop.table("items", "item_id TEXT, service_level INTEGER, lead_time_days INTEGER", "'a', 95, 99999")
