@@ -38,6 +38,8 @@ class Scorecard:
         table = {
             "pinball_loss": loss / count,
             "coverage": split_ties((below / count).to_numpy(), (at_or_below / count).to_numpy(), level),
+            "below": below / count,
+            "at_or_below": at_or_below / count,
             "observations": count.astype(np.int64),
         }
         return pd.DataFrame(table).query("observations > 0").reset_index()

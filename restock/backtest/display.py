@@ -42,9 +42,10 @@ def write_tables(result: Backtest, folder: Path) -> list[Path]:
 def show(result: Backtest, *, is_synthetic: bool) -> None:
     screen = Screen()
     sample = f", a sample of {result.eligible_series:,}" if result.series < result.eligible_series else ""
+    dates = counted(len(result.forecast_dates), "date")
     screen.say(
         f"Replayed {long_date(result.first_day)} to {long_date(result.last_day)} for {result.series:,} series{sample}"
-        f"{' of the synthetic shop' * is_synthetic}, with new forecasts on {counted(len(result.forecast_dates), 'date')}."
+        f"{' of the synthetic shop' * is_synthetic}, with new forecasts on {dates}."
     )
     for line in _headlines(result.equal_service):
         screen.say(line, "bold")
@@ -99,11 +100,17 @@ def _show_accuracy(screen: Screen, accuracy: pd.DataFrame) -> None:
             [
                 "all" if band is by_horizon else f"{first}–{last}" if last > first else f"{first}",
                 *(f"{_mean(band[band.method == method], 'pinball_loss'):,.3f}" for method in METHODS),
-                *(_share(_mean(ours[ours["quantile"] == level], "coverage")) for level in QUANTILES),
+                *(_coverage(ours[ours["quantile"] == level]) for level in QUANTILES),
             ]
         )
-    screen.heading("Forecasts: pinball loss (lower is better), and the share of outcomes under restock's percentiles")
+    screen.heading("Forecasts: pinball loss (lower is better); outcomes under restock's percentiles, without–with ties")
     screen.table(["Horizon", *METHODS, *(f"Under {percent(level)}" for level in QUANTILES)], rows, texts=1)
+
+
+def _coverage(scores: pd.DataFrame) -> str:
+    """Whole units often equal a percentile, so the share under it is a range: without those ties, and with them."""
+    low, high = (f"{100 * _mean(scores, name):.0f}" for name in ("below", "at_or_below"))
+    return f"{low}%" if low == high else f"{low}–{high}%"
 
 
 def _mean(scores: pd.DataFrame, column: str) -> float:

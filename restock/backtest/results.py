@@ -25,7 +25,7 @@ class Backtest:
     eligible_series: int  # that sold in the year before the first day
     forecast_dates: list[date]
     assumptions: list[str]
-    accuracy: pd.DataFrame  # method, horizon, quantile, pinball_loss, coverage, observations
+    accuracy: pd.DataFrame  # method, horizon, quantile, pinball_loss, coverage, below, at_or_below, observations
     rules: pd.DataFrame  # segment, rule and the outcomes, for the shop as it is configured
     curve: pd.DataFrame  # segment, rule, setting and the outcomes
     equal_service: pd.DataFrame  # segment, fill_rate, rule, mean_stock, stock_value, and restock's saving on both

@@ -18,7 +18,8 @@ def sold_before(history: History, period: int) -> pd.DataFrame:
     sold = (history.demand[:, max(period - history.calendar.year, 0) : period] > 0).any(axis=1)
     if not sold.any():
         raise InputError(f"sales: nothing sold in the year before {history.calendar.edges[period]}; give fewer --days")
-    return history.series[sold]
+    # An item that is discontinued today was still bought then, and the replay's deliveries are punctual.
+    return history.series[sold].assign(discontinued=False, lead_time_sd_days=np.nan)
 
 
 def choose_series(series: pd.DataFrame, most: int) -> pd.DataFrame:
@@ -37,7 +38,7 @@ def narrow(inputs: Inputs, series: pd.DataFrame) -> Inputs:
     return replace(
         inputs,
         sales=inputs.sales[locate(kept, inputs.sales) >= 0],
-        items=items.assign(discontinued=False, lead_time_sd_days=np.nan),
+        items=items.assign(discontinued=False),
         inventory=None,
         open_orders=None,
         overrides=inputs.overrides[:0],

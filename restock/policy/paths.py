@@ -52,17 +52,20 @@ class Sampler:
         levels[np.arange(len(rows)), stratum[self.rank(rows)]] = self.service_level[rows]
         return to_precision(demand.quantile(levels), self.decimals[rows]).take(stratum, axis=1)
 
-    def delayed(self, values: Floats, start: Ints, end: Ints, rows: Ints, spread: Floats) -> Floats:
+    def delayed(
+        self, values: Floats, start: Ints, end: Ints, rows: Ints, spread: Floats, from_delivery: Flags | bool = False
+    ) -> Floats:
         """Sorted values of windows whose end is a delivery, with a standard deviation of `spread` days.
 
-        The lead time is lognormal. A path's demand is read between the same quantile of three windows: an empty one,
-        the punctual one (`values`) and a long one.
+        The lead time is lognormal, and a window that starts `from_delivery` is shortened by that one's delay. A path's
+        demand is read between the same quantile of three windows: an empty one, the punctual one and a long one.
         """
         extra = np.ceil(LONG_DELAY * spread).astype(np.int64)
         long = self.draw(self.outlook.total(start, end + extra, rows), rows)
         lead_time = np.maximum(self.lead_time[rows], spread)[:, None]
         sigma = np.sqrt(np.log1p((spread[:, None] / lead_time) ** 2))
-        delay = lead_time * np.expm1(sigma * _normal(self.count, _GOLDEN) - sigma**2 / 2)
+        last, first = (np.expm1(sigma * _normal(self.count, step) - sigma**2 / 2) for step in (_GOLDEN, _STRIDES[0]))
+        delay = lead_time * (last - np.reshape(from_delivery, (-1, 1)) * first)
         early = values * np.maximum(delay / np.maximum(end - start, 1)[:, None], -1)
         late = np.maximum(long - values, 0) * delay / extra[:, None]
         # Rounding up on a share of the paths keeps the mean of an item that sells a unit now and then.

@@ -32,7 +32,10 @@ class Projection:
 def project(sampler: Sampler, terms: Terms, rows: Ints, cover: Distribution) -> Projection:
     """`terms` and `cover` are those of the sampler's `rows`."""
     spans = cut_spans(terms, cover.mean / terms["cover"])
-    total = _with_delays(sampler, sampler.draw(cover, rows), 0 * rows, terms["cover"], rows, terms["lead_time_sd"])
+    total = sampler.draw(cover, rows)
+    if (some := terms["lead_time_sd"] > 0).any():
+        end, spread = terms["cover"][some], terms["lead_time_sd"][some]
+        total[some] = sampler.delayed(total[some], 0 * end, end, rows[some], spread)
     values, loading = _draw_spans(sampler, terms, rows, spans, cover)
     demand, before, after = _walk(sampler, spans, values, loading)
 
@@ -63,10 +66,13 @@ def _draw_spans(sampler: Sampler, terms: Terms, rows: Ints, spans: Spans, cover:
     """The sorted demand of each span, and how closely it follows the other spans of its series."""
     row, start, end = spans.row, spans.start, spans.end
     windows = sampler.outlook.total(start, end, rows[row])
-    # With nothing due in between, the last span runs from one uncertain delivery to another.
-    doubt = np.select([end < terms["cover"][row], start == terms["arrival"][row]], [0, 2**0.5], 1)
-    values = sampler.draw(windows, rows[row])
-    values = _with_delays(sampler, values, start, end, rows[row], terms["lead_time_sd"][row] * doubt)
+    values, spread, arrival = sampler.draw(windows, rows[row]), terms["lead_time_sd"][row], terms["arrival"][row]
+    # Open orders keep their dates; today's order and the next one are the uncertain deliveries.
+    if (some := (spread > 0) & ((end == arrival) | (end == terms["cover"][row]))).any():
+        from_delivery = (start == arrival)[some]
+        values[some] = sampler.delayed(
+            values[some], start[some], end[some], rows[row[some]], spread[some], from_delivery
+        )
     return values, _loadings(row, windows, cover)
 
 
@@ -93,9 +99,3 @@ def _loadings(row: Ints, windows: Distribution, cover: Distribution) -> Floats:
     pairs = np.bincount(row, mean) ** 2 - np.bincount(row, mean**2)
     doubt = ratio(cover.variance - np.bincount(row, variance), pairs).clip(min=0)
     return np.sqrt(ratio(doubt[row] * mean**2, variance))
-
-
-def _with_delays(sampler: Sampler, values: Floats, start: Ints, end: Ints, rows: Ints, spread: Floats) -> Floats:
-    if (some := spread > 0).any():
-        values[some] = sampler.delayed(values[some], start[some], end[some], rows[some], spread[some])
-    return values

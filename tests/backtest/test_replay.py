@@ -128,6 +128,17 @@ def test_when_sales_are_totals_then_they_are_spread_over_the_days_of_their_perio
     assert result.rules.fill_rate.min() > 0.98
 
 
+def test_when_an_item_is_discontinued_or_overridden_today_then_it_is_still_replayed_as_it_sold():
+    tables = {
+        "sales": sales_of(np.full((1, 60), 10)),
+        "items": [{"item_id": "000", "discontinued": True, "lead_time_sd_days": 5}],
+        "overrides": [{"item_id": "000", "max_stock": 1}],
+    }
+    ours = replay(tables, days=21).rules.iloc[0]
+    assert (ours.rule, ours.fill_rate) == ("restock", 1)
+    assert ours.mean_stock < 45
+
+
 def test_when_suppliers_have_order_days_then_orders_are_placed_on_those_alone(placed):
     tables = {
         "sales": sales_of(np.full((1, 60), 10)),

@@ -31,6 +31,7 @@ def test_when_forecasts_are_scored_then_unknown_periods_are_left_out():
     table = card.table().query("method == 'restock'").fillna({"horizon": 0}).set_index(["horizon", "quantile"])
     assert table.pinball_loss[1].tolist() == pytest.approx([(1.4 + 0.2) / 2, (10 + 2) / 2, (9.5 + 0.7) / 2])
     assert table.coverage[0].tolist() == pytest.approx([0, 1 / 3, 2 / 3])
+    assert table.below[0, 0.5] == table.at_or_below[0, 0.5] == pytest.approx(1 / 3)
     assert table.observations.groupby("horizon").max().to_dict() == {0: 3, 1: 2, 2: 1}
 
 

@@ -99,6 +99,16 @@ def test_when_the_lead_time_varies_then_the_level_holds_for_the_mixture(level, r
     assert line.order_quantity == line.order_up_to - 3
 
 
+@pytest.mark.parametrize("on_hand", [0, 100, 140, 180, 220])
+def test_when_the_lead_time_varies_and_sales_are_lost_then_the_order_and_the_early_risk_match_a_simulation(on_hand):
+    random, sigma = np.random.default_rng(4), np.sqrt(np.log1p((4 / 14) ** 2))
+    this, following = random.lognormal(np.log(14) - sigma**2 / 2, sigma, (2, 100_000))
+    before, after = random.poisson(10 * this), random.poisson(10 * (7 + following - this).clip(0))
+    line = recommend_one(Steady(10), on_hand, {"lead_time_sd_days": 4}, lead_time_days=14)
+    assert np.mean(after <= (on_hand - before).clip(0) + line.order_quantity) == pytest.approx(0.95, abs=0.015)
+    assert line.risk_before_arrival == pytest.approx(np.mean(before > on_hand), abs=0.05)
+
+
 @pytest.mark.parametrize("shortage_cost", [0.1, 1, 4, 30])
 @pytest.mark.parametrize(("lead_time", "shortage"), [(0, "lost"), (7, "backordered")])
 def test_when_a_steady_seller_is_ordered_by_cost_then_it_gets_the_newsvendor_quantity(
