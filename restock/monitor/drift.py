@@ -50,7 +50,9 @@ def _level_drift(outcomes: Outcomes, demand: Floats, frequency: str) -> Iterator
         sold, expected = latest.actual.sum() + one_sale, latest.mean.sum() + one_sale
         # The median is deaf to last Christmas. A shop that sells little is never surer than its count of sales allows.
         usual = max(1.48 * np.median(np.abs(swings)), np.sqrt(one_sale / min(sold, expected)))
-        if abs(np.log(sold / expected)) > max(np.log(LEVEL_FACTOR), _beyond_chance(len(swings)) * usual):
+        limit, shift = _beyond_chance(len(swings)) * usual, np.log(sold / expected)
+        lasting = np.sign(shift) * np.log(np.divide(*_without_oddest(latest) + one_sale))
+        if abs(shift) > limit and lasting > max(np.log(LEVEL_FACTOR), limit / 2):
             message = (
                 f"{_over(span, frequency)} sales were {abs(sold / expected - 1):.0%} "
                 f"{'above' if sold > expected else 'below'} the forecast. "
@@ -88,6 +90,14 @@ def _foreseen(outcomes: Outcomes, first: int) -> Outcomes:
     earliest = np.full(outcomes.period.max() + 1, origin.max())
     np.minimum.at(earliest, outcomes.period[origin >= first], origin[origin >= first])
     return outcomes.where((origin >= first) & (origin == earliest[outcomes.period]))
+
+
+def _without_oddest(outcomes: Outcomes) -> Floats:
+    """Units sold and expected, less the period that adds most to their difference: one holiday is no drift."""
+    groups = np.unique(outcomes.period, return_inverse=True)[1]
+    units = np.array([np.bincount(groups, outcomes.actual), np.bincount(groups, outcomes.mean)])
+    excess = units[0] - units[1]
+    return units.sum(axis=1) - (units[:, np.argmax(excess * np.sign(excess.sum()))] if len(excess) > 1 else 0)
 
 
 def _swings(demand: Floats, span: int, lag: int, one_sale: float) -> Floats:

@@ -1,52 +1,72 @@
 """Alerts for stock that will run out, and for stock that will not sell."""
 
-import numpy as np
+from collections.abc import Iterator
+from math import isnan
+from typing import Any
+
 import pandas as pd
 
 from restock.alerts import Alert
 from restock.arrays import Floats
-from restock.demand.periods import DAYS_A_PERIOD
+from restock.demand.periods import DAYS_A_PERIOD, as_days
+from restock.demand.series import KEYS
 
 LIKELY = 0.5
 DEAD_AFTER_DAYS = 182
+NUMBERS = [
+    "on_hand",
+    "on_order",
+    "reserved",
+    "order_up_to",
+    "unit_cost",
+    "risk_before_arrival",
+    "expected_shortage",
+    "money_at_risk",
+]
 
 
 def stock_alerts(recommendations: pd.DataFrame, demand: Floats, frequency: str) -> list[Alert]:
     """`demand` is the history of the same series, in the same order."""
-    rows = recommendations.fillna({"on_order": 0, "reserved": 0}).assign(cost=recommendations.unit_cost.fillna(1.0))
-    lately = demand[:, -round(DEAD_AFTER_DAYS / DAYS_A_PERIOD[frequency]) :]
+    status, lately = recommendations.status, demand[:, -round(DEAD_AFTER_DAYS / DAYS_A_PERIOD[frequency]) :]
     # Periods before a launch are unknown, so a new item is not taken for a dead one.
     unsold_days = (lately == 0).sum(axis=1) * DAYS_A_PERIOD[frequency]
-    is_dead = ~(lately > 0).any(axis=1) & (unsold_days >= DEAD_AFTER_DAYS * 2 / 3) & (rows.on_hand > 0)
-    is_short = (rows.risk_before_arrival >= LIKELY) & (rows.status != "discontinued")
-    return [
-        *map(_coming_stockout, rows[is_short].itertuples()),
-        *map(_dead_stock, rows[is_dead].itertuples()),
-        *map(_excess_stock, rows[(rows.status == "overstock") & ~is_dead].itertuples()),
-    ]
+    is_dead = ~(lately > 0).any(axis=1) & (unsold_days >= DEAD_AFTER_DAYS * 2 / 3) & (recommendations.on_hand > 0)
+    kinds = {
+        _coming_stockout: (recommendations.risk_before_arrival >= LIKELY) & (status != "discontinued"),
+        _dead_stock: is_dead,
+        _excess_stock: (status == "overstock") & ~is_dead,
+    }
+    return [alert(row) for alert, holds in kinds.items() if holds.any() for row in _rows(recommendations, holds)]
 
 
-def _coming_stockout(row: pd.Series) -> Alert:
+def _rows(recommendations: pd.DataFrame, which: pd.Series) -> Iterator[Any]:
+    """With ids and dates as plain objects, which pandas steps through many times quicker than its own types."""
+    rows = recommendations.loc[which, [*KEYS, "arrival_date", *NUMBERS]].fillna({"on_order": 0, "reserved": 0})
+    rows = rows.assign(cost=rows.unit_cost.fillna(1.0), arrival_date=as_days(rows.arrival_date).astype(str))
+    return rows.astype(dict.fromkeys([*KEYS, "arrival_date"], object)).itertuples()
+
+
+def _coming_stockout(row: Any) -> Alert:
     fate = "Out of stock" if row.on_hand <= 0 else f"{row.on_hand:,.10g} in stock, and likely to run out"
     message = (
         f"{fate}: {row.risk_before_arrival:.0%} risk of unmet demand before a new order can arrive on "
-        f"{row.arrival_date:%Y-%m-%d}. Hurry a delivery or move stock."
+        f"{row.arrival_date}. Hurry a delivery or move stock."
     )
-    at_stake = row.expected_shortage if np.isnan(row.money_at_risk) else row.money_at_risk
+    at_stake = row.expected_shortage if isnan(row.money_at_risk) else row.money_at_risk
     return Alert("warning", "coming_stockout", message, row.item_id, row.location_id, at_stake)
 
 
-def _dead_stock(row: pd.Series) -> Alert:
+def _dead_stock(row: Any) -> Alert:
     message = f"{row.on_hand:,.10g} in stock{_worth(row.on_hand, row)}, and none sold in six months."
     return Alert("info", "dead_stock", message, row.item_id, row.location_id, row.on_hand * row.cost)
 
 
-def _excess_stock(row: pd.Series) -> Alert:
+def _excess_stock(row: Any) -> Alert:
     held = row.on_hand + row.on_order - row.reserved
     excess = round(held - row.order_up_to, 3)
     message = f"{excess:,.10g} more in stock or on order{_worth(excess, row)} than the {row.order_up_to:,.10g} needed."
     return Alert("info", "excess_stock", message, row.item_id, row.location_id, excess * row.cost)
 
 
-def _worth(units: float, row: pd.Series) -> str:
-    return "" if np.isnan(row.unit_cost) else f" ({units * row.unit_cost:,.2f} at cost)"
+def _worth(units: float, row: Any) -> str:
+    return "" if isnan(row.unit_cost) else f" ({units * row.unit_cost:,.2f} at cost)"

@@ -31,7 +31,12 @@ SET_UP = {
     "mysql": ["SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'"],
 }
 TAKE_LOCK = {
-    "postgresql": "SELECT pg_try_advisory_lock(hashtext('restock'), hashtext(coalesce(current_schema(), '')))",
+    # Named for the schema in which the tables are found, which need not be the first on an account's search path.
+    "postgresql": """
+        SELECT pg_try_advisory_lock(hashtext('restock'), hashtext(coalesce(max(nspname), current_schema(), '')))
+        FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+        WHERE pg_class.oid = to_regclass('restock_schema')
+    """,
     "mysql": "SELECT GET_LOCK(CONCAT('restock:', LEFT(SHA2(DATABASE(), 256), 40)), 0)",
 }
 

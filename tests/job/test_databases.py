@@ -1,3 +1,4 @@
+import re
 import uuid
 from urllib.parse import quote
 
@@ -70,6 +71,20 @@ def test_when_the_account_may_only_read_then_it_is_enough_for_the_source_and_ref
     assert result.exit_code == 1
     assert len(result.stderr.splitlines()) == 1
     assert "denied" in result.stderr
+
+
+def test_when_the_tables_exist_then_an_account_that_cannot_create_any_is_enough_as_output(reader, monkeypatch):
+    shop, url = reader
+    monkeypatch.setenv("SHOP_PASSWORD", PASSWORD)
+    shop.configure(retention={"runs": 1})
+    shop.run(0)
+    user = re.search(r"reader_\w+", url)[0]
+    execute(shop.url, *(f"GRANT SELECT, INSERT, UPDATE, DELETE ON {name} TO {user}" for name in schema.metadata.tables))
+
+    shop.configure(database=url, retention={"runs": 1})
+
+    assert shop.run(1).run_id == 2
+    assert shop.value("SELECT min(run_id) FROM restock_forecasts") == 2
 
 
 def test_when_a_failure_quotes_the_password_then_no_log_table_or_webhook_shows_it(reader, hook, monkeypatch):

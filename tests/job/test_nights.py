@@ -104,6 +104,7 @@ def test_when_forecasts_come_due_then_live_metrics_match_sql_with_late_rows_incl
         shop.run(number)
     shop.configure(retention={"runs": 4})
     execute(shop.url, f"UPDATE sales SET quantity = quantity + 4 WHERE date = '{night(0)}' AND item_id = 'milk'")
+    execute(shop.url, f"INSERT INTO sales VALUES ('tea', 'south', '{night(1)}', 2)")
 
     shop.run(4)
 
@@ -143,6 +144,27 @@ def test_when_the_calendar_changes_between_runs_then_only_like_periods_are_compa
     assert not scored(8, frequency="week")
     assert scored(14, frequency="week") == {SERIES}  # the two runs of last week count once
     assert not scored(22, frequency="week", week_start="tuesday")
+
+
+def test_when_a_shop_has_troubles_then_each_has_its_alert_and_the_warnings_come_first(tmp_path, new_database):
+    tables = shop_tables(days_before=400)
+    sales, stock = tables["sales"], tables["inventory"].set_index(["item_id", "location_id"])
+    is_dead = (sales.item_id == "tea") & (sales.location_id == "north") & (sales.date > night(-300))
+    tables["sales"] = sales[~is_dead & ((sales.location_id == "north") | (sales.date < night(-2)))]
+    stock["on_hand"] = [5, 200, 9000, 150, 10, 20]
+    tables["inventory"] = stock.drop(columns="on_order").reset_index()
+    late = {"item_id": "milk", "location_id": "south", "quantity": 6, "due_date": night(-3)}
+    shop = Shop(tmp_path, new_database("sqlite"), tables | {"open_orders": pd.DataFrame([late])})
+
+    shop.run(0)
+
+    assert shop.view("alerts")[["kind", "item_id", "location_id"]].values.tolist() == [
+        ["coming_stockout", "bread", "north"],
+        ["feed_gap", "", "south"],
+        ["overdue_order", "milk", "south"],
+        ["dead_stock", "tea", "north"],
+        ["excess_stock", "milk", "north"],
+    ]
 
 
 def test_when_runs_pause_then_the_next_scores_all_that_came_due(sqlite_shop):

@@ -72,10 +72,18 @@ def test_when_the_forecasts_fall_behind_the_baseline_then_loss_drifts():
     assert "loss_drift" in alerts_on(sales(200, 0), 7, stuck=lambda usual: usual * np.resize([1.4, 0.6], 200))
 
 
-def test_when_one_bulk_order_was_capped_then_it_is_no_drift():
+def test_when_bulk_orders_were_capped_then_they_are_no_drift():
     capped = sales(8, 0)
     demand = capped.copy()
-    demand[0, PAST + 5] = 50_000
+    demand[0, PAST + 5] = demand[1, PAST + 6] = 50_000
 
     assert "bias_drift" in alerts_on(demand, 7)
     assert not alerts_on(demand, 7, capped=capped)
+
+
+@pytest.mark.parametrize("change", [0.05, 4])
+def test_when_the_whole_shop_has_one_odd_day_then_it_is_no_drift(change):
+    demand = sales(60, 0)
+    demand[:, PAST] = (demand[:, PAST] * change).round()
+
+    assert not any("bias_drift" in alerts_on(demand, night) for night in range(1, 8))

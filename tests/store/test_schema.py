@@ -81,3 +81,19 @@ def test_when_there_is_a_later_step_then_it_runs_once_and_only_under_the_lock(da
         holder.transaction(migrate)
         assert holder.transaction(schema_version) == len(STEPS) + 1
         assert holder.transaction(lambda connection: sa.inspect(connection).has_table("restock_later"))
+
+
+def test_when_two_postgresql_accounts_reach_the_same_tables_by_other_paths_then_they_share_the_lock(
+    new_database, monkeypatch
+):
+    url = new_database("postgresql")
+    execute(url, "CREATE SCHEMA own")
+    monkeypatch.setattr(session, "LOCK_PATIENCE", 0.1)
+
+    with Session(url) as holder:
+        holder.transaction(migrate)
+
+        with pytest.raises(LockedError), Session(f"{url}?options=-csearch_path%3Down,public") as other:
+            other.transaction(migrate)
+        with Session(f"{url}?options=-csearch_path%3Down") as apart:
+            assert apart.transaction(schema_version) == 0

@@ -7,14 +7,12 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 import sqlalchemy as sa
-from click.testing import CliRunner
 
-from restock.cli import main
 from restock.config.loading import load_settings
 from restock.database import connect
 from restock.job import run_job
 from restock.pipeline import plan
-from tests.support.shops import write_config, write_tables
+from tests.support.shops import restock, write_config, write_tables
 
 FIRST_NIGHT = date(2024, 6, 3)
 ITEMS, LOCATIONS, HORIZON = ["bread", "milk", "tea"], ["north", "south"], 7
@@ -81,7 +79,7 @@ class Shop:
         return run_job(self.settings, night(number), **options)
 
     def command(self, *arguments):
-        return CliRunner().invoke(main, [*arguments, "--config", str(self.config)], catch_exceptions=False)
+        return restock(*arguments, "--config", self.config)
 
     def run_command(self, number=0, *arguments):
         return self.command("run", "--as-of", str(night(number)), *arguments)
