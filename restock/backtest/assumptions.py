@@ -6,8 +6,10 @@ from restock.arrays import Floats
 from restock.demand.periods import Calendar
 from restock.policy.terms import Terms
 
+FEW_CYCLES = 500  # a share of 95% among fewer is uncertain by two points or more
 
-def list_assumptions(actual: Floats, terms: Terms, calendar: Calendar) -> list[str]:
+
+def list_assumptions(actual: Floats, terms: Terms, calendar: Calendar, cycles: int) -> list[str]:
     period, days = calendar.frequency, calendar.lengths[: calendar.now].sum()
     assumptions = [
         f"Demand is unknown for a {period} out of stock, closed or missing from the feed: "
@@ -21,7 +23,9 @@ def list_assumptions(actual: Floats, terms: Terms, calendar: Calendar) -> list[s
     if period != "day":
         assumptions.append(f"A {period}'s demand is spread evenly over its days.")
     if late := np.count_nonzero(terms["arrival"] >= days):
-        assumptions.append(f"{late:,} series get no delivery within the replay, so their stock is not scored.")
+        assumptions.append(f"Stock is not scored for {late:,} series whose first delivery falls after the replay.")
+    if cycles < FEW_CYCLES:
+        assumptions.append(f"Review periods scored: only {cycles}, so differences between the rules may be chance.")
     priced = {"Stock value": terms["unit_cost"], "Cost": terms["holding_cost"] + terms["shortage_cost"]}
     for name, values in priced.items():
         if 0 < (known := np.count_nonzero(~np.isnan(values))) < len(terms):

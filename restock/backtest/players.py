@@ -21,7 +21,7 @@ RESTOCK, TEXTBOOK, DAYS_OF_COVER, MIN_MAX = "restock", "textbook", "days of cove
 USUAL_MULTIPLE = 1.5  # of the cover, for the days-of-cover rule
 # A rule's first setting, NaN, stands for the shop as it is configured. The others trace the rule's curve.
 SETTINGS = {
-    RESTOCK: np.array([np.nan, 0.5, 0.8, 0.9, 0.95, 0.975, 0.99, 0.997]),  # service levels
+    RESTOCK: np.array([np.nan, 0.2, 0.5, 0.8, 0.9, 0.95, 0.975, 0.99, 0.997]),  # service levels
     TEXTBOOK: np.array([np.nan, -0.5, 0, 0.4, 0.8, 1.2, 1.6, 2, 2.5, 3, 4, 5, 7, 10, 15]),  # safety factors
     DAYS_OF_COVER: np.array([np.nan, 0.75, 1, 1.15, 1.3, 1.5, 1.75, 2, 2.5, 3, 4, 6, 9]),  # multiples of the cover
     MIN_MAX: np.array([np.nan]),

@@ -55,7 +55,7 @@ def backtest(inputs: Inputs, settings: Settings, as_of: date, extent: Extent) ->
         series=len(chosen),
         eligible_series=len(eligible),
         forecast_dates=replay.forecast_dates,
-        assumptions=list_assumptions(actual, terms, replay.calendar),
+        assumptions=list_assumptions(actual, terms, replay.calendar, int(shelves.tallies["cycles"][0].sum())),
         accuracy=replay.scorecard.table(),
         rules=table[table.setting.isna()].drop(columns="setting").reset_index(drop=True),
         curve=table[table.setting.notna()].reset_index(drop=True),

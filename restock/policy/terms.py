@@ -84,7 +84,7 @@ def resolve_terms(series: pd.DataFrame, selling: Flags, inputs: Inputs, policy: 
 
 
 def _aims(series: pd.DataFrame, policy: PolicySettings) -> pd.DataFrame:
-    has_costs = series.holding_cost.notna() & series.shortage_cost.notna()
+    has_costs = series.holding_cost + series.shortage_cost > 0  # many systems hold zeros for costs never entered
     return pd.DataFrame(
         {
             "service_level": series.service_level.fillna(policy.service_level),

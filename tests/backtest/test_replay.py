@@ -103,6 +103,7 @@ def test_when_demand_is_certain_then_stock_and_money_are_those_worked_out_by_han
     own = rules.loc["with min/max", "current min/max"]  # the weeks start with 70, 50, 70 and 50
     assert own[["units_short", "sales_missed", "shortage_cost", "series"]].tolist() == [40, 200, 120, 1]
     assert ("all", "current min/max") not in rules.index
+    assert any("scored: only 6," in line for line in result.assumptions)
     assert "Cost is for the 1 series whose costs are known." in result.assumptions
 
 

@@ -134,8 +134,9 @@ def test_when_there_is_no_inventory_then_levels_are_given_and_no_order():
     assert line[["order_quantity", "on_hand", "on_order", "stockout_risk", "days_of_stock"]].isna().all()
 
 
-def test_when_costs_are_missing_under_the_cost_objective_then_the_service_level_applies_and_it_says_so():
-    line = recommend_one(Steady(10), item={"holding_cost": 5}, objective="cost")
+@pytest.mark.parametrize("item", [{"holding_cost": 5}, {"holding_cost": 0, "shortage_cost": 0}])
+def test_when_costs_are_missing_under_the_cost_objective_then_the_service_level_applies_and_it_says_so(item):
+    line = recommend_one(Steady(10), item=item, objective="cost")
     assert (line.objective, line.order_quantity) == ("service", recommend_one(Steady(10)).order_quantity)
     assert "Without holding_cost and shortage_cost" in line.reason
     assert kinds(line) == ["missing_costs"]
