@@ -14,8 +14,8 @@ SHARED = {
     **REPEATABLE,
     "max_bin": 31,
     "bin_construct_sample_cnt": 5000,
-    "feature_fraction": 0.6,
-    "min_data_in_leaf": 100,
+    "feature_fraction": 0.4,
+    "min_data_in_leaf": 300,
     "lambda_l2": 20,
     "max_delta_step": 1.5,
 }

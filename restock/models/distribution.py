@@ -4,8 +4,9 @@ The cube root of a gamma variable is almost normal, so one location and one scal
 The exact shape of the bell, tails included, is measured on held-out examples.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -100,3 +101,7 @@ class Demand:
             scores[self.kind == kind] = np.interp(residual[self.kind == kind], shape, SCORES)
         above = np.where(actual > 0, self.chance * ndtr(-scores), 1 - jitter * (1 - self.chance))
         return -ndtri(above.clip(1e-5, 1 - 1e-5))
+
+    def take(self, rows: Ints) -> Self:
+        names = ("chance", "centre", "scale", "whole", "extrapolated")
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})

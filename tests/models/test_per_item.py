@@ -17,7 +17,8 @@ def test_when_an_item_has_30_selling_days_then_it_has_models_of_its_own():
 def test_when_an_item_is_erratic_on_fridays_alone_then_its_own_models_widen_that_day():
     random, is_friday = np.random.default_rng(0), np.arange(364) % 7 == 4
     sales = sold("a", np.where(is_friday, random.integers(20, 181, 364), random.poisson(100, 364)))
-    own, pooled = (answer_for(SHOP, sales, forecast=options).forecast("a") for options in ({}, POOLED))
+    crowd = poisson_shop(300, 364, rates=(50, 200))  # in a small shop the pooled trees learn the item themselves
+    own, pooled = (answer_for(crowd, sales, forecast=options).forecast("a") for options in ({}, POOLED))
     widening = (own.p95 - own.p05) / (pooled.p95 - pooled.p05)
     fridays = own.period_start.dt.day_of_week == 4
     assert widening[fridays].mean() > 1.1 > 1 > widening[~fridays].mean()
