@@ -26,7 +26,15 @@ LOSSES = {
     "l2": lambda label, score: (label - score) ** 2,
     "gamma": lambda label, score: label * np.exp(-score) + score,
 }
-FEWEST_EXAMPLES = 200  # in each half
+FEWEST_EXAMPLES = 600  # in each half: enough for two leaves
+
+
+class Table:
+    """Examples' features, binned once for all the models that learn from them."""
+
+    def __init__(self, features: Floats, half: Flags) -> None:
+        self.features, self.half = features, half
+        self.binned = lightgbm.Dataset(features, np.zeros(len(half)), params=SHARED)
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,7 @@ class Target:
 
     label: Floats | Flags
     start: Floats
-    weight: Floats
+    weight: Floats  # 0 leaves an example out
 
 
 @dataclass(frozen=True)
@@ -44,24 +52,22 @@ class Trees:
     trust: float = 0.0  # the share of the correction that did best on the held-out halves
 
     @classmethod
-    def fit(cls, features: Floats, target: Target, half: Flags, settings: dict[str, Any]) -> tuple[Self, Floats]:
+    def fit(cls, table: Table, target: Target, settings: dict[str, Any]) -> tuple[Self, Floats]:
         """The model, and each example's correction from the half that did not see it."""
-        held_out = np.zeros(len(half), np.float32)
-        if min(half.sum(), (~half).sum()) < FEWEST_EXAMPLES:
+        held_out, counts = np.zeros(len(table.half), np.float32), target.weight > 0
+        sides = [np.flatnonzero(side & counts) for side in (table.half, ~table.half)]
+        if min(map(len, sides)) < FEWEST_EXAMPLES:
             return cls([]), held_out
-        settings = SHARED | settings
         halves = []
-        for seen in (half, ~half):
-            weight = target.weight[seen] / target.weight.mean()
-            examples = lightgbm.Dataset(
-                features[seen], target.label[seen], weight=weight, init_score=target.start[seen], params=settings
-            )
-            halves.append(lightgbm.train(settings, examples))
-            held_out[~seen] = _predict(halves[-1], features[~seen])
+        for seen, unseen in (sides, sides[::-1]):
+            examples = table.binned.subset(seen.tolist()).construct()
+            examples.set_label(target.label[seen]).set_init_score(target.start[seen])
+            examples.set_weight(target.weight[seen] / target.weight[counts].mean())
+            halves.append(lightgbm.train(SHARED | settings, examples))
+            held_out[unseen] = _predict(halves[-1], table.features[unseen])
         loss = LOSSES[settings["objective"]]
-        trust = min(
-            TRUSTS, key=lambda share: (target.weight * loss(target.label, target.start + share * held_out)).sum()
-        )
+        losses = [(target.weight * loss(target.label, target.start + share * held_out)).sum() for share in TRUSTS]
+        trust = TRUSTS[np.argmin(losses)]
         return cls(halves, trust), trust * held_out
 
     def correction(self, features: Floats) -> Floats:

@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 from restock.arrays import Floats
 from restock.demand.periods import DAYS_A_PERIOD, Calendar
 from restock.models.baseline import Baseline, compound, precision
-from restock.models.boosting import Target, Trees
+from restock.models.boosting import Table, Target, Trees
 from restock.models.distribution import Demand, kind_of, measure_shapes
 from restock.models.examples import Examples
 from restock.models.features import Windows
@@ -53,28 +53,26 @@ class PooledModel:
         weight = liveliness * precision(windows)
         baseline = Baseline.fit(windows, demand, weight)
         mean = baseline.mean(windows)
-        mean_trees, correction = Trees.fit(
-            _for_mean(windows), Target(demand / mean, np.zeros_like(mean), weight * mean), half, MEAN
-        )
-        features, chance, size, variance = _around(windows, mean * np.exp(correction))
+        surprise = Target(demand / mean, np.zeros_like(mean), weight * mean)
+        mean_trees, correction = Trees.fit(Table(_for_mean(windows), half), surprise, MEAN)
 
-        sold = demand > 0
-        chance_trees, _ = Trees.fit(
-            features, Target(sold, logit(chance), liveliness), half, SHAPE | {"objective": "binary"}
-        )
+        features, chance, size, variance = _around(windows, mean * np.exp(correction))
+        table, sold = Table(features, half), demand > 0
+        chance_trees, _ = Trees.fit(table, Target(sold, logit(chance), liveliness), SHAPE | {"objective": "binary"})
+
         jitter = windows.whole * (np.random.default_rng(0).random(len(demand)) - 0.5)
-        root = np.cbrt((demand + jitter) / size)[sold]
-        features, half, liveliness, size = features[sold], half[sold], liveliness[sold], size[sold]
-        centre, scale = _gamma_root(variance[sold])
+        root, weight = np.cbrt((demand + jitter) / size), liveliness * sold
+        centre, scale = _gamma_root(variance)
         centre_trees, shift = Trees.fit(
-            features, Target(root, centre, liveliness / (scale + 0.03)), half, SHAPE | {"objective": "l2"}
+            table, Target(root, centre, weight / (scale + 0.03)), SHAPE | {"objective": "l2"}
         )
         centre = _shifted(centre, shift)
-        error = Target(np.abs(root - centre) + 1e-4, np.log(scale * MEAN_ABSOLUTE_NORMAL), liveliness)
-        scale_trees, stretch = Trees.fit(features, error, half, SHAPE | {"objective": "gamma"})
+        error = Target(np.abs(root - centre) + 1e-4, np.log(scale * MEAN_ABSOLUTE_NORMAL), weight)
+        scale_trees, stretch = Trees.fit(table, error, SHAPE | {"objective": "gamma"})
         scale = scale * np.exp(stretch)
-        kind = kind_of(centre * np.cbrt(size), scale * np.cbrt(size), windows.whole[sold])
-        shapes = measure_shapes((root - centre) / scale, kind, liveliness)
+
+        kind = kind_of(centre * np.cbrt(size), scale * np.cbrt(size), windows.whole)
+        shapes = measure_shapes(((root - centre) / scale)[sold], kind[sold], weight[sold])
         unseen = UNSEEN_SHIFT**2 * exp(-now * DAYS_A_PERIOD[calendar.frequency] / DAYS_TO_SEE)
         return cls(baseline, mean_trees, chance_trees, centre_trees, scale_trees, shapes, unseen, reach)
 
