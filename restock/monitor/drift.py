@@ -45,7 +45,7 @@ def _level_drift(outcomes: Outcomes, demand: Floats, frequency: str) -> Iterator
     for span in LEVEL_SPANS[frequency]:
         latest = _foreseen(outcomes, demand.shape[1] - span)
         swings = _swings(demand[:, :-span], span, 7 if frequency == "day" else span, one_sale)
-        if len(np.unique(latest.period)) <= span // 2 or len(swings) < FEWEST_PERIODS:
+        if len(np.unique(latest.period)) < min(span, 3) or len(swings) < FEWEST_PERIODS:
             continue
         sold, expected = latest.actual.sum() + one_sale, latest.mean.sum() + one_sale
         # The median is deaf to last Christmas. A shop that sells little is never surer than its count of sales allows.
