@@ -35,10 +35,12 @@ class Memory:
         first = as_days(self.spells.first_day)
         last = np.minimum(as_days(self.spells.last_day), np.datetime64(self.as_of) - 1)
         lengths = (last - first).astype(np.int64) + 1
-        spell = np.repeat(np.arange(len(lengths)), lengths)
-        days = first[spell] + np.arange(len(spell)) - (lengths.cumsum() - lengths)[spell]
-        keys = {key: self.spells[key].astype("category").array.take(spell) for key in KEYS}
-        return pd.DataFrame({"date": days.astype("datetime64[s]"), **keys})
+        # There can be a hundred million days, so no array of that length is made that the result does not need.
+        days = np.arange(lengths.sum())
+        days += (first.astype(np.int64) - (lengths.cumsum() - lengths)).repeat(lengths)
+        days *= 24 * 3600
+        keys = {key: self.spells[key].astype("category").array.repeat(lengths) for key in KEYS}
+        return pd.DataFrame({"date": days.view("datetime64[s]"), **keys}, copy=False)
 
 
 def recall(connection: Connection | None, settings: ForecastSettings, as_of: date) -> Memory:
