@@ -1,6 +1,6 @@
 """Who plays the replay, and what each orders. A player is a rule at one setting."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -93,6 +93,4 @@ class _Later:
         windows = np.stack([start + self.days, end + self.days, self.rows if rows is None else self.rows[rows]])
         keys = np.ravel_multi_index(tuple(windows), windows.max(axis=1) + 1)
         _, first, same = np.unique(keys, return_index=True, return_inverse=True)
-        demand = self.outlook.total(*windows[:, first])
-        by_window = (field.name for field in fields(demand) if field.name != "shapes")
-        return replace(demand, **{name: getattr(demand, name)[same] for name in by_window})
+        return self.outlook.total(*windows[:, first]).take(same)

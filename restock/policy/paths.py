@@ -15,7 +15,7 @@ from restock.models.outlook import Distribution, Outlook
 
 COUNTS = np.array([512, 1024, 2048, 4096])
 HIGHEST_LEVELS = np.array([0.975, 0.99, 0.9975])  # that the first counts serve: each leaves some paths above the level
-STRATUM = 0.05  # paths whose normal scores are this close share one quantile, as quantiles are the costly part
+STRATUM = 0.0625  # paths whose normal scores are this close share one quantile, as quantiles are the costly part
 LOADINGS = np.linspace(0, 0.95, 20)  # how closely a window may follow the factor that a series' windows share
 LONG_DELAY = 2.5  # in standard deviations of the lead time
 

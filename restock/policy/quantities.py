@@ -1,5 +1,7 @@
 """Exact arithmetic on quantities, in whole millionths of a unit, so that three packs of 0.1 are 0.3."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from restock.arrays import Floats, Ints
@@ -22,8 +24,9 @@ def round_down(quantity: Floats, step: Floats) -> Floats:
     return np.floor(millionths / size) * size / 10**DECIMALS
 
 
+@lru_cache(maxsize=4096)  # a shop's reasons repeat the same small numbers
 def in_words(quantity: float) -> str:
-    return f"{quantity:,.3f}".rstrip("0").rstrip(".")
+    return f"{quantity + 0.0:,.3f}".rstrip("0").rstrip(".")
 
 
 def days_in_words(days: float) -> str:

@@ -125,8 +125,8 @@ def test_when_a_steady_seller_is_ordered_by_cost_then_it_gets_the_newsvendor_qua
 @pytest.mark.parametrize("shortage", ["lost", "backordered"])
 def test_when_orders_are_followed_week_after_week_then_the_service_is_what_was_asked_for(shortage):
     random = np.random.default_rng(3)
-    levels = np.repeat([0.8, 0.95, 0.99], 120)
-    items = {"item_id": [f"{number:03}" for number in range(len(levels))], "service_level": levels}
+    levels = np.repeat([0.8, 0.95, 0.99], 600)
+    items = {"item_id": [f"{number:04}" for number in range(len(levels))], "service_level": levels}
     terms = terms_for({"items": items}, lead_time_days=10, shortage=shortage)
     stock, due, in_stock = np.full(len(levels), 400.0), np.zeros(len(levels)), []
     for _ in range(30):  # an order takes ten days, so the last one is due on day 3
