@@ -18,6 +18,7 @@ PRIOR_TILTS = {
     "item_echo": 0.2,
     "rival_offers": 0.0,
     "lift": 0.0,
+    "silence": -1.0,
 }
 FIRMNESS = 20.0
 LEVEL_DRIFT = 0.03  # the relative variance of a level that no amount of history removes
@@ -64,13 +65,15 @@ def compound(windows: Windows, mean: Floats) -> tuple[Floats, Floats, Floats]:
     """
     seen, length = windows["sales_seen"], np.maximum(windows["length"], 1e-3)
     share = np.minimum(windows["level"] / windows["sale_size"], 1 - 0.5 / (windows["age"] + 1)).clip(min=1e-4)
-    arrivals = -np.log1p(-share) * mean / windows["level"]
+    spread = (windows["size_spread"] * seen + 0.5) / (seen + 1)
+    # Where a series always sells, its zeros cannot tell how many sales make up a period, but its steadiness can.
+    always = np.minimum(windows["share_4"], 1) ** 20
+    arrivals = np.maximum(-np.log1p(-share), always / spread) * mean / windows["level"]
     doubt = 1 / (seen + 1) + LEVEL_DRIFT
     chance = (-np.expm1(-np.log1p(arrivals * doubt) / doubt)).clip(1e-5, 1 - 1e-4)
     size = np.maximum(mean / chance, windows.whole)
     sales = np.maximum(share * length / chance, np.minimum(length, 1))
     several = (1 - 1 / sales).clip(min=0)
-    spread = (windows["size_spread"] * seen + 0.5) / (seen + 1)
     variance = (
         (spread + several * (1 - share)) / sales + several * doubt / 2 + windows.whole / (12 * np.maximum(size, 1) ** 2)
     )

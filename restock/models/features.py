@@ -15,6 +15,7 @@ from restock.models.panel import TINY, Panel
 
 LEVELS = [*(f"level_{speed}" for speed in range(5)), "sure_level"]
 SHIFT_EVIDENCE = 8  # the squared standard score at which a change of level is half believed
+LONG_SILENCE = 10  # in sales missed
 NOT_NEW = 9999
 
 Features = dict[str, Floats]
@@ -108,6 +109,7 @@ class _Past:
             "last_size": panel.rate[series, self.last_sale] * has_sold / sale_size,
             "quiet": quiet,
             "quiet_surprise": quiet * self.mean("sales", 4),
+            "silence": np.log(np.maximum(quiet * self.mean("sales", 4) / LONG_SILENCE, 1)),
             "age": np.minimum(self.age, 1.2 * calendar.year),
             "youth": np.where(panel.launch[series] > calendar.now / 10, self.age, NOT_NEW),
             "sales_seen": sums["sales", 4],

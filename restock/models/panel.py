@@ -5,12 +5,13 @@ import numpy as np
 from restock.arrays import Floats, Ints
 from restock.grids import fade, latest_before, running_total
 from restock.models.response import Pricing
-from restock.models.seasons import echo
+from restock.models.seasons import echo, own_season
 from restock.models.shop import Chunk
 
 # A statistic's *speed* is a position here: 0 forgets fastest.
 HALF_LIVES = {"day": (2, 6, 18, 55, 220), "week": (1, 2.5, 6, 16, 52), "month": (1, 2, 4.5, 11, 30)}
 WEEKDAY_HALF_LIFE_WEEKS = 26
+STEADY_SHARE, AN_OFFER = 0.75, 0.25
 TINY = np.float32(1e-12)
 
 Slot = tuple[str, int]
@@ -36,6 +37,7 @@ class Panel:
             self.drivers["rival_offers"] = chunk.shelf_offers.for_each()
         if now > calendar.year:
             self.drivers["echo"] = echo(self.demand, self.exposure[:, :now], calendar)
+            self._apply_own_seasons()
             if chunk.item_echo:
                 self.drivers["item_echo"] = chunk.item_echo.for_each()
         self.rate = self.demand / np.maximum(self.exposure[:, :now], TINY)
@@ -74,6 +76,16 @@ class Panel:
             return inside + np.maximum(position - last, 0) * (totals[series, last] - totals[series, now]) / (last - now)
 
         return (up_to(end) - up_to(start)).astype(np.float32)
+
+    def _apply_own_seasons(self) -> None:
+        """From steady sales at regular prices: two large orders or offers a year apart would pass for a season."""
+        calendar, now = self.chunk.calendar, self.chunk.calendar.now
+        plain = self.known & (self.drivers["offer"][:, :now] < AN_OFFER) if self.chunk.response else self.known
+        selling = (plain & (self.demand > 0)).sum(axis=1)
+        rows = np.flatnonzero((selling > calendar.year) & (selling > STEADY_SHARE * plain.sum(axis=1)))
+        season, trust = own_season(self.demand[rows] * plain[rows], self.exposure[rows, :now] * plain[rows], calendar)
+        self.exposure[rows] *= season
+        self.drivers["echo"][rows] *= 1 - trust[:, None]
 
     def _fade_statistics(self) -> tuple[list[Slot], Floats]:
         now = self.chunk.calendar.now

@@ -12,8 +12,9 @@ from restock.demand.history import History
 from restock.demand.offers import Offers
 from restock.demand.periods import Calendar, as_days
 from restock.grids import fade, ratio, slices, sum_by
+from restock.models.calendar_effects import Shelves, calendar_effect
 from restock.models.response import Pricing, Response
-from restock.models.seasons import Shelves, calendar_effect, echo
+from restock.models.seasons import echo
 
 CELLS_A_CHUNK = 600_000
 MOVEMENT_HALF_LIVES = {"day": (3, 14, 70), "week": (1, 4, 16), "month": (1, 3, 10)}

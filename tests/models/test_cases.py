@@ -205,3 +205,22 @@ def test_when_sales_rise_every_july_then_the_rise_is_foreseen_in_june():
         answer_for(*sales, forecast={"frequency": "week", "horizon": 10}).forecasts.groupby("horizon")["mean"].mean()
     )
     assert_allclose(means[[1, 5, 6, 10]], [30, 90, 90, 30], rtol=0.2)
+
+
+def test_when_large_steady_items_each_peak_in_a_month_of_their_own_then_each_peak_is_foreseen():
+    random, months = np.random.default_rng(4), pd.date_range(end="2026-05-01", periods=60, freq="MS")
+    sales = [
+        pd.DataFrame(
+            {
+                "date": months,
+                "item_id": f"{peak:02}",
+                "quantity": random.poisson(np.where(months.month == peak, 3000, 1000)),
+            }
+        )
+        for peak in range(1, 13)
+    ]
+    forecasts = answer_for(*sales, forecast={"frequency": "month", "horizon": 12}).forecasts
+    is_peak = forecasts.period_start.dt.month == forecasts.item_id.astype(int)
+    assert forecasts.p50[is_peak].mean() > 2000
+    assert_allclose(forecasts.p50[~is_peak], 1000, rtol=0.2)
+    assert forecasts.p05.min() > 500
