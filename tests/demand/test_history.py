@@ -93,7 +93,9 @@ def test_when_an_earlier_run_saw_an_empty_shelf_then_the_zeros_around_that_day_a
         ([5] * 4 + [0] * 100, 0, False),
     ],
 )
-def test_when_sales_stop_then_only_an_empty_shelf_and_a_steady_record_make_it_a_stockout(quantities, on_hand, is_unknown):
+def test_when_sales_stop_then_only_an_empty_shelf_and_a_steady_record_make_it_a_stockout(
+    quantities, on_hand, is_unknown
+):
     inventory = pd.DataFrame({"item_id": ["a"], "on_hand": [on_hand], "on_order": [0]})
     demand = demand_of(history_of(SHOP, sold("a", quantities), inventory=inventory), "a")
     assert np.isnan(demand[-1]) == is_unknown
