@@ -13,7 +13,7 @@ from restock.config.settings import ForecastSettings
 from restock.demand import silence, stockouts
 from restock.demand.events import EVERYWHERE, declared_opening, place_events
 from restock.demand.history import History
-from restock.demand.launches import inherit, mask_before_launch, unsold_alerts
+from restock.demand.launches import inherit, mask_before_launch, settle_unsold
 from restock.demand.offers import Offers
 from restock.demand.periods import Calendar, as_days
 from restock.demand.series import list_series
@@ -47,7 +47,7 @@ def build_history(
     decimals = decimals_of(lines, len(series))
     selling = np.asarray((demand[:, -LATELY[calendar.frequency] :] > 0).any(axis=1))
     inherit(demand, decimals, series)
-    alerts += unsold_alerts(demand, series)
+    alerts += settle_unsold(demand, series, location)
 
     offers = Offers.from_tables(series, inputs.prices, inputs.promotions, calendar)
     events = events.loc[~events.closed, ["name", "location", "period"]].drop_duplicates()

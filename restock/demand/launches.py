@@ -11,6 +11,8 @@ from restock.demand.periods import Calendar, as_days
 from restock.demand.series import KEYS, locate
 from restock.errors import InputError
 
+MOST_NEW, MOST_NEW_SHARE = 5, 0.05  # undated new items that a location may have at once
+
 
 def mask_before_launch(
     demand: Floats, sold_earlier: Flags, first_return: Ints, series: pd.DataFrame, location: Ints, calendar: Calendar
@@ -28,13 +30,31 @@ def mask_before_launch(
     demand[np.arange(calendar.now) < launch[:, None]] = np.nan
 
 
-def unsold_alerts(demand: Floats, series: pd.DataFrame) -> list[Alert]:
-    new = series[np.isnan(demand).all(axis=1) & ~series.discontinued]
+def settle_unsold(demand: Floats, series: pd.DataFrame, location: Ints) -> list[Alert]:
+    """Series without any history are new, unless a location has so many that they are the dead weight of a catalogue.
+
+    Those become zero for as long as the location has traded.
+    """
+    is_known = ~np.isnan(demand)
+    has_history = is_known.any(axis=1)
+    unsold = ~has_history & series.start_date.isna().to_numpy() & ~series.discontinued.to_numpy()
+    established, count = np.bincount(location, has_history), np.bincount(location, unsold)
+    is_crowded = (established > 0) & (count > np.maximum(MOST_NEW, MOST_NEW_SHARE * established))
+    alerts = []
+    for place in np.flatnonzero(is_crowded):
+        rows = np.flatnonzero(unsold & (location == place))
+        demand[np.ix_(rows, is_known[location == place].any(axis=0))] = 0
+        message = (
+            f"{len(rows):,} listed items, such as {series.item_id.iat[rows[0]]}, have never sold. They are too many to "
+            "be new, so they are forecast as not selling; give those that are new a start_date in items."
+        )
+        alerts.append(Alert("info", "never_sold", message, "", series.location_id.iat[rows[0]], len(rows)))
     message = (
         "It has no sales yet, so its forecast is borrowed from similar items; "
         "if it is not new, give it a start_date or mark it discontinued in items."
     )
-    return [Alert("info", "never_sold", message, *key) for key in new[KEYS].itertuples(index=False)]
+    new = series.loc[unsold & ~is_crowded[location], KEYS]
+    return alerts + [Alert("info", "never_sold", message, *key) for key in new.itertuples(index=False)]
 
 
 def inherit(demand: Floats, decimals: Ints, series: pd.DataFrame) -> None:

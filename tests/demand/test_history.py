@@ -47,6 +47,15 @@ def test_when_an_item_has_only_returns_then_it_is_dormant_and_not_new():
     assert "never_sold" not in kinds(history)
 
 
+@pytest.mark.parametrize(("listed", "are_new"), [(5, True), (6, False)])
+def test_when_many_listed_items_have_never_sold_then_only_those_with_a_start_date_are_new(listed, are_new):
+    items = pd.DataFrame({"item_id": ["dated", *map(str, range(listed))], "start_date": [day(0), *[pd.NaT] * listed]})
+    history = history_of(SHOP, items=items)
+    assert_array_equal(demand_of(history, "0"), np.full(120, np.nan if are_new else 0))
+    assert np.isnan(demand_of(history, "dated")).all()
+    assert kinds(history) == ["never_sold"] * (listed if are_new else 1)
+
+
 def test_when_today_is_half_in_then_it_is_not_history():
     assert_array_equal(history_of(SHOP, lines("other 0", (0, 1))).demand, history_of(SHOP).demand)
 

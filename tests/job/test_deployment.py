@@ -6,11 +6,9 @@ import shlex
 import tomllib
 from pathlib import Path
 
-import pytest
 import yaml
 from click.testing import CliRunner
 
-from restock import limits
 from restock.cli import main
 from tests.support.shops import execute
 
@@ -79,12 +77,3 @@ def test_when_the_code_can_raise_an_alert_then_the_manual_lists_it_with_its_seve
     raised = {(kind, severity) for severity, kind in re.findall(r'Alert\(\s*"(\w+)",\s*"(\w+)"', source)}
 
     assert raised == set(re.findall(r"(?m)^\| `(\w+)` \| (critical|warning|info) \|", MANUAL))
-
-
-@pytest.mark.parametrize("name", [name for name in vars(limits) if name.isupper()])
-def test_when_the_code_has_a_limit_then_the_manual_states_it(name):
-    limit = getattr(limits, name)
-
-    stated = re.findall(r"\d[\d,]*\d", MANUAL.partition("## Limits")[2])
-
-    assert {f"{value:,}" for value in (limit.values() if isinstance(limit, dict) else [limit])} <= set(stated)

@@ -103,6 +103,17 @@ def test_when_an_item_has_never_sold_then_it_starts_like_its_category_or_itself_
     assert {alert.item_id for alert in answer.alerts if alert.kind == "never_sold"} == {"fast 0", "fast 6", "other 6"}
 
 
+def test_when_the_inventory_lists_a_catalogue_that_a_store_does_not_carry_then_none_of_it_is_ordered():
+    north, south = poisson_shop(30, 200, "north"), poisson_shop(10, 200, "south", seed=1)
+    inventory = pd.MultiIndex.from_product(
+        [north.item_id.unique(), ["north", "south"]], names=["item_id", "location_id"]
+    )
+    orders = answer_for(
+        north, south, inventory=inventory.to_frame(index=False).assign(on_hand=0, on_order=0)
+    ).recommendations
+    assert set(orders.query("location_id == 'south' and order_quantity > 0").item_id) == set(south.item_id)
+
+
 def test_when_a_shop_shuts_at_weekends_then_those_days_are_zero_and_monday_is_ordinary():
     sales = pd.concat([poisson_shop(8, 200), sold("a", [10] * 200)])
     forecast = answer_for(sales[sales.date.dt.day_of_week < 5]).forecast("a")
