@@ -4,11 +4,11 @@ import logging
 import time
 from datetime import date
 
+from restock.announce import announce_failure, announce_success
 from restock.config.settings import Settings
 from restock.errors import ConfigError, LockedError
 from restock.inputs.reading import read_inputs
 from restock.logs import cause_of
-from restock.monitor.announce import announce_failure, announce_success
 from restock.monitor.review import Review
 from restock.monitor.summary import RunSummary, log_summary
 from restock.pipeline import plan
@@ -42,7 +42,7 @@ def _run(settings: Settings, as_of: date, dry_run: bool) -> RunSummary:
         log.info("%s as of %s", "Dry run" if dry_run else f"Run {run.run_id}", as_of)
         inputs = read_inputs(settings, as_of)
         planned = plan(inputs, settings, as_of, run.memory.seen_empty())
-        suppliers, empty = inputs.suppliers, empty_shelves(inputs.inventory)
+        suppliers, empty = inputs.suppliers, empty_shelves(inputs.inventory, as_of)
         del inputs  # the sales rows are the largest thing in memory, and the history has replaced them
 
         review, series = Review(planned), len(planned.history.series)

@@ -15,11 +15,11 @@ from apscheduler.events import EVENT_JOB_MAX_INSTANCES
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
 
+from restock.announce import announce_failure
 from restock.config.cron import next_starts, previous_start
 from restock.config.loading import load_settings
 from restock.config.settings import Settings
 from restock.errors import LockedError, RestockError
-from restock.monitor.announce import announce_failure
 from restock.store.queries import current_run, read_output
 from restock.store.retention import clear_dead_runs
 from restock.store.session import Session

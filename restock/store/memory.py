@@ -81,8 +81,12 @@ def remember_forecasts(connection: Connection, memory: Memory, tracked: pd.DataF
         insert(connection, tracked_forecasts, tracked.sort_values("period_start", kind="stable"))
 
 
-def empty_shelves(inventory: pd.DataFrame | None) -> pd.DataFrame:
-    return pd.DataFrame(columns=KEYS) if inventory is None else inventory.loc[inventory.on_hand <= 0, KEYS]
+def empty_shelves(inventory: pd.DataFrame | None, as_of: date) -> pd.DataFrame:
+    """A reading from after the as-of date says nothing of that day, and would hide its true sales from later runs."""
+    if inventory is None:
+        return pd.DataFrame(columns=KEYS)
+    read_later = inventory.date >= pd.Timestamp(as_of + timedelta(days=1))
+    return inventory.loc[(inventory.on_hand <= 0) & ~read_later, KEYS]
 
 
 def remember_empty(connection: Connection, memory: Memory, empty: pd.DataFrame) -> None:

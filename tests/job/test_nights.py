@@ -73,6 +73,16 @@ def test_when_shelves_are_found_empty_then_later_runs_are_told_of_those_days_alo
     assert shop.value("SELECT count(*) FROM restock_empty_spells") == 3
 
 
+def test_when_the_inventory_was_read_after_the_as_of_date_then_that_day_is_not_taken_for_a_stockout(sqlite_shop):
+    shop = sqlite_shop
+    execute(shop.url, "ALTER TABLE inventory ADD date", f"UPDATE inventory SET on_hand = 0, date = '{night(1)}'")
+
+    shop.run(0)
+    shop.run(1)
+
+    assert shop.query("SELECT first_day FROM restock_empty_spells").first_day.tolist() == [str(night(1))] * 6
+
+
 PAIRS = """
     SELECT f.*, i.category, coalesce(s.quantity, 0) AS sold
     FROM restock_forecasts f
