@@ -69,7 +69,10 @@ def show(result: Backtest, *, is_synthetic: bool) -> None:
 
 
 def _headlines(needs: pd.DataFrame) -> list[str]:
-    textbook = (needs.rule == TEXTBOOK) & (needs.fill_rate == HEADLINE_FILL_RATE) & (needs.segment == ALL)
+    needs = needs.dropna(subset="stock_saved")
+    # Steady sellers never do as badly as the usual fill rate, and very lumpy ones never as well.
+    distance = (needs.fill_rate[(needs.rule == TEXTBOOK) & (needs.segment == ALL)] - HEADLINE_FILL_RATE).abs()
+    textbook = needs.index.isin(distance.nsmallest(1).index)
     names = {TEXTBOOK: "the textbook safety stock", MIN_MAX: "the current min and max"}
     return [
         f"At a fill rate of {_share(line.fill_rate)}, restock needs {_less(line.stock_saved)} stock than "
@@ -79,7 +82,6 @@ def _headlines(needs: pd.DataFrame) -> list[str]:
             else f"{names[line.rule]}."
         )
         for line in needs[textbook | (needs.rule == MIN_MAX)].itertuples()
-        if known(line.stock_saved)
     ]
 
 

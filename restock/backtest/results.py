@@ -70,11 +70,12 @@ def _outcomes_of(tallies: dict[str, Floats], terms: Terms, kept: Flags) -> pd.Da
 
 
 def at_equal_service(table: pd.DataFrame) -> pd.DataFrame:
-    """The stock that each rule needs for the same fill rates, among them that of the shop's own rule."""
+    """The stock that each rule needs for the same fill rates, among them restock's and that of the shop's own rule."""
     parts = []
     for segment, players in table.groupby("segment"):
         own = players.loc[players.rule == MIN_MAX, ["rule", "fill_rate", "mean_stock", "stock_value"]]
-        rates = np.unique([*FILL_RATES, *own.fill_rate.dropna()])
+        configured = players[players.rule.isin([RESTOCK, MIN_MAX]) & players.setting.isna()]
+        rates = np.unique([*FILL_RATES, *configured.fill_rate.dropna()])
         curves = players[players.setting.notna()].groupby("rule", sort=False)
         needs = pd.concat(
             [*(_read_curve(curve, rates).assign(rule=rule) for rule, curve in curves), own], ignore_index=True

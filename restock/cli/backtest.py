@@ -40,11 +40,12 @@ def command(
     from restock.backtest.replay import Extent, backtest
     from restock.demand.building import end_of_data
     from restock.inputs.reading import read_inputs
-    from restock.report.published import is_synthetic
+    from restock.store.queries import is_synthetic
 
-    inputs, is_demo = read_inputs(settings, as_of or settings.today()), is_synthetic(settings)
+    as_of = as_of or settings.today()
+    inputs, is_demo = read_inputs(settings, as_of), is_synthetic(settings)
     # An old export serves as well as a live feed.
-    end = end_of_data(inputs.sales, settings.forecast, as_of or settings.today())
+    end = end_of_data(inputs.sales, settings.forecast, as_of)
     result = backtest(inputs, settings, end, Extent(days, series, dates))
     show(result, is_synthetic=is_demo)
     if output:

@@ -58,16 +58,18 @@ def _stop_with_parent() -> None:
 def _describe(summary: "RunSummary", settings: "Settings") -> list[str]:
     from restock.database import describe
     from restock.monitor.ranking import alert_line
+    from restock.store.queries import is_synthetic
 
     lines = [
         f"{f'Run {summary.run_id} wrote' if summary.run_id else 'Nothing was written. A run would write'} "
         f"{summary.series * settings.forecast.horizon:,} forecasts, {summary.series:,} recommendations, "
-        f"{len(summary.metrics):,} metrics and {len(summary.alerts):,} alerts to {describe(settings.output_url)}.",
+        f"{len(summary.metrics):,} metrics and {len(summary.alerts):,} alerts to {describe(settings.output_url)}"
+        f"{' (synthetic shop)' * is_synthetic(settings)}.",
     ]
     if summary.orders is None:
         lines.append("There is no inventory, so the recommendations give stock levels and no orders.")
     else:
-        worth = "" if summary.order_value is None else f", worth {summary.order_value:,.2f}"
+        worth = "" if summary.order_value is None else f"; those with a unit_cost come to {summary.order_value:,.2f}"
         lines.append(f"Order lines to place on {summary.as_of}: {summary.orders:,}{worth}.")
     if not summary.is_current:
         lines.append("The views stay with a run for a later date.")

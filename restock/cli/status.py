@@ -26,7 +26,7 @@ def command(settings: "Settings", limit: int, as_json: bool) -> None:
     Example:
       restock status --runs 10
     """
-    from restock.store.queries import current_run, freshness, read_output, recent_runs
+    from restock.store.queries import current_run, freshness, is_synthetic, read_output, recent_runs
 
     current, runs = read_output(settings, lambda c: (current_run(c), recent_runs(c, limit))) or (None, [])
     state = freshness(current, settings)
@@ -34,7 +34,9 @@ def command(settings: "Settings", limit: int, as_json: bool) -> None:
         found = {"current_run_id": current and current.run_id, "runs": [run._asdict() for run in runs]}
         click.echo(json.dumps(vars(state) | found, default=lambda moment: moment.isoformat()))
     else:
-        click.echo(f"{'Stale' if state.stale else 'Fresh'}: {state.message}.")
+        click.echo(
+            f"{'Stale' if state.stale else 'Fresh'}: {state.message}{' (synthetic shop)' * is_synthetic(settings)}."
+        )
         if runs:
             click.echo("\n" + ROW.format("run", "as of", "status", "started", "seconds", "series", "orders", "error"))
             click.echo("\n".join(_row(run, ZoneInfo(settings.timezone)) for run in runs))

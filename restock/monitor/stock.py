@@ -10,8 +10,8 @@ from restock.alerts import Alert
 from restock.arrays import Floats
 from restock.demand.periods import DAYS_A_PERIOD, as_days
 from restock.demand.series import KEYS
+from restock.policy.reasons import LIKELY
 
-LIKELY = 0.5
 DEAD_AFTER_DAYS = 182
 NUMBERS = [
     "on_hand",

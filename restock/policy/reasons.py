@@ -10,12 +10,15 @@ from restock.alerts import Alert
 from restock.policy.quantities import days_in_words as days
 from restock.policy.quantities import in_words as units
 
+LONGEST_OUTLOOK_DAYS = 730  # beyond it, a count of days is false precision
+LIKELY = 0.5  # a risk from which a shortage is announced
+
 COLUMNS = """
     status item_id location_id unit_cost order_date service_level by_cost lacks_costs cover lead_time_sd extrapolated
     order_up_to demand_mean on_hand reserved available on_order_in_cover due_later overdue given_up sold_since
     not_counted untrusted backordered for_demand need at_minimum in_packs cap capped_by_shelf_life
     order_quantity days_of_stock pack_size min_order_quantity shelf_life_days min_stock min_stock_reason
-    max_stock max_stock_reason demand_factor demand_factor_reason
+    risk_before_arrival max_stock max_stock_reason demand_factor demand_factor_reason
 """.split()  # noqa: SIM905
 
 
@@ -44,15 +47,16 @@ def _verdict(line: Any) -> str:
     if line.status == "overstock":
         if line.available > line.max_stock:
             return f"With {stock}, stock is above the maximum of {units(line.max_stock)}{_why(line.max_stock_reason)}."
-        lasting = (
-            f"stock will last about {days(round(line.days_of_stock))}"
-            if line.days_of_stock > 0
-            else "no demand is expected"
-        )
-        return f"With {stock}, {lasting}."
+        return f"With {stock}, {_lasting(line.days_of_stock)}."
     if line.order_up_to == 0 and line.available == 0:
         return f"Too little demand is expected to need stock for {span}."
     return f"With {stock}, there is enough for {span}."
+
+
+def _lasting(days_of_stock: float) -> str:
+    if days_of_stock > LONGEST_OUTLOOK_DAYS:
+        return "stock will last for years"
+    return f"stock will last about {days(round(days_of_stock))}" if days_of_stock > 0 else "no demand is expected"
 
 
 def _steps(line: Any) -> Iterator[str]:
@@ -88,6 +92,9 @@ def _cap(line: Any) -> str:
 def _notes(line: Any) -> Iterator[str]:
     if line.status == "discontinued":
         return
+    if line.risk_before_arrival >= LIKELY:
+        lost = "" if line.backordered else ", and the sales lost until then are not ordered for"
+        yield f"A shortage is likely before an order can arrive{lost}."
     if line.demand_factor >= 0:
         yield f"An override multiplies demand by {line.demand_factor:g}{_why(line.demand_factor_reason)}."
     if line.not_counted:

@@ -18,6 +18,7 @@ from restock.store.schema import runs
 Run = Row[Any]
 Result = TypeVar("Result")
 
+SYNTHETIC_MARK = "synthetic_shop"  # a table that only the demo's database has
 TIME_TO_FINISH = timedelta(hours=2)  # at least; a shop whose runs take longer gets twice its last run's time
 
 
@@ -41,18 +42,23 @@ def read_output(settings: Settings, read: Callable[[Connection], Result]) -> Res
         return with_retries(attempt)
 
 
+def is_synthetic(settings: Settings) -> bool:
+    """Whether this is the demo's shop, which is always a SQLite file."""
+    return settings.output_url.startswith("sqlite") and bool(read_output(settings, has_synthetic_mark))
+
+
+def has_synthetic_mark(connection: Connection) -> bool:
+    return inspect(connection).has_table(SYNTHETIC_MARK)
+
+
 def current_run(connection: Connection) -> Run | None:
     """The run that the views show; None before the first has succeeded."""
-    if not inspect(connection).has_table(runs.name):
-        return None
     latest_first = runs.c.as_of.desc(), runs.c.run_id.desc()
     return connection.execute(select(runs).where(runs.c.status == "succeeded").order_by(*latest_first).limit(1)).first()
 
 
 def recent_runs(connection: Connection, limit: int) -> list[Run]:
     """Runs of any status, the last started first."""
-    if not inspect(connection).has_table(runs.name):
-        return []
     return list(connection.execute(select(runs).order_by(runs.c.run_id.desc()).limit(limit)))
 
 

@@ -6,6 +6,7 @@ import pytest
 from scipy.special import expit
 
 from restock.backtest.accuracy import Scorecard
+from restock.backtest.display import _headlines
 from restock.backtest.results import at_equal_service
 from restock.backtest.rules import RecentDemand, min_max_levels
 from restock.backtest.sample import choose_series
@@ -35,17 +36,26 @@ def test_when_forecasts_are_scored_then_unknown_periods_are_left_out():
     assert table.observations.groupby("horizon").max().to_dict() == {0: 3, 1: 2, 2: 1}
 
 
-def test_when_one_rule_needs_a_quarter_less_at_every_fill_rate_then_that_is_the_saving_within_both_curves():
-    def curve(rule, odds, size):
-        stock = size * np.exp(np.array(odds) / 2)
-        rows = {"setting": odds, "fill_rate": expit(odds), "mean_stock": stock, "stock_value": 2 * stock}
-        return pd.DataFrame(rows).assign(segment="all", rule=rule)
+def curve(rule, odds, size):
+    stock = size * np.exp(np.array(odds) / 2)
+    rows = {"setting": odds, "fill_rate": expit(odds), "mean_stock": stock, "stock_value": 2 * stock}
+    return pd.DataFrame(rows).assign(segment="all", rule=rule)
 
+
+def test_when_one_rule_needs_a_quarter_less_at_every_fill_rate_then_that_is_the_saving_within_both_curves():
     curves = pd.concat([curve("restock", [1, 2.5, 4], 750), curve("textbook", [2, 3, 6], 1000)], ignore_index=True)
     theirs = at_equal_service(curves).query("rule == 'textbook'").set_index("fill_rate")
     assert theirs.mean_stock[0.95] == pytest.approx(1000 * 19**0.5, rel=0.001)
     assert theirs.stock_saved.dropna().round(2).to_dict() == {0.9: 0.25, 0.95: 0.25, 0.98: 0.25}
     assert theirs.value_saved[0.95] == pytest.approx(0.25, abs=0.001)
+
+
+@pytest.mark.parametrize(("odds", "fill_rate"), [([1, 6], "95%"), ([3.3, 3.7], "97.1%")])
+def test_when_restocks_curve_spans_no_usual_fill_rate_then_the_headline_takes_the_one_it_reached(odds, fill_rate):
+    configured = curve("restock", [3.5], 750).assign(setting=np.nan)
+    curves = pd.concat([configured, curve("restock", odds, 750), curve("textbook", [1, 6], 1000)], ignore_index=True)
+    (headline,) = _headlines(at_equal_service(curves))
+    assert headline.startswith(f"At a fill rate of {fill_rate}, restock needs 25% less stock than the textbook")
 
 
 def test_when_a_shop_is_sampled_then_items_stay_together_whatever_the_order_of_the_rows():

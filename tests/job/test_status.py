@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from restock.config.settings import Settings
-from restock.store.queries import freshness
+from restock.store.queries import SYNTHETIC_MARK, freshness
 from tests.support.shops import execute
 
 
@@ -50,6 +50,17 @@ def test_when_status_is_asked_then_only_a_run_for_today_passes(shop):
     assert [line.split()[2] for line in text.stdout.splitlines()[3:]] == ["failed", "succeeded"]
     found = json.loads(as_json.stdout)
     assert (found["stale"], found["current_run_id"], [run["run_id"] for run in found["runs"]]) == (False, 1, [2, 1])
+
+
+def test_when_the_shop_is_the_demos_then_run_and_status_call_it_synthetic(sqlite_shop):
+    def labelled():
+        return [
+            "(synthetic shop)" in done.stdout for done in (sqlite_shop.run_command(), sqlite_shop.command("status"))
+        ]
+
+    assert labelled() == [False, False]
+    execute(sqlite_shop.url, f"CREATE TABLE {SYNTHETIC_MARK} (fingerprint TEXT)")
+    assert labelled() == [True, True]
 
 
 def test_when_the_output_file_is_not_there_yet_then_status_does_not_create_it(sqlite_shop):

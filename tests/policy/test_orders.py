@@ -181,3 +181,17 @@ def test_when_a_location_orders_less_than_its_suppliers_minimum_then_an_alert_gi
     (alert,) = supplier_alerts(orders, typed)
     assert alert.location_id == "y"
     assert "Mill on 2024-06-03 comes to 220.00, under the minimum of 280.00" in alert.message
+
+
+@pytest.mark.parametrize(("shortage", "order", "says_lost"), [("lost", 70, True), ("backordered", 140, False)])
+def test_when_stock_runs_out_before_the_arrival_then_the_reason_says_what_becomes_of_it(shortage, order, says_lost):
+    line = recommend_one(TEN_A_DAY, on_hand=0, shortage=shortage)
+    assert line.order_quantity == order
+    assert "shortage is likely before an order can arrive" in line.reason
+    assert ("lost until then" in line.reason) == says_lost
+    assert "shortage" not in recommend_one(TEN_A_DAY, on_hand=70, shortage=shortage).reason
+
+
+@pytest.mark.parametrize(("on_hand", "words"), [(5000, "about 500 days"), (50_000, "for years")])
+def test_when_stock_lasts_very_long_then_the_reason_does_not_count_the_days(on_hand, words):
+    assert recommend_one(TEN_A_DAY, on_hand=on_hand).reason.endswith(f"stock will last {words}.")
