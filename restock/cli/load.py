@@ -21,8 +21,8 @@ ONLY_FOR = {
     "wide": "sales",
     "first_date": "sales",
     "read_on": "inventory",
+    "arrived_by": "inventory",
     "add": "open_orders",
-    "replace": "open_orders",
 }
 
 
@@ -43,8 +43,9 @@ ONLY_FOR = {
 @click.option("--encoding", default="utf-8", show_default=True, help="Of a CSV file.")
 @click.option("--sheet", help="Of a workbook.  [default: the one that has the table's columns]")
 @click.option("--read-on", **DAY, help="The day the inventory was read.  [default: its date column, else today]")
+@click.option("--arrived-by", **DAY, help="With an inventory: drop the open orders due by this day, as it has them.")
 @click.option("--add", is_flag=True, help="Add to the open orders, instead of replacing them.")
-@click.option("--replace", is_flag=True, help="Let a file from `restock orders` replace the open orders.")
+@click.option("--replace", is_flag=True, help="Go ahead where the file lacks much of what it replaces.")
 @config_option
 def command(settings: "Settings", table: str, file: Path, pairs: tuple[str, ...], **options: Any) -> None:
     """Load a CSV, Excel or Parquet file into an input table.
@@ -58,6 +59,7 @@ def command(settings: "Settings", table: str, file: Path, pairs: tuple[str, ...]
       restock import inventory stock.xlsx --map item_id=Article --map on_hand=Count
       restock import sales weekly.xlsx --wide --first-date 2026-01-05
       restock import open_orders placed.csv --add
+      restock import inventory stock.xlsx --arrived-by 2026-11-02
     """
     for option, its_table in ONLY_FOR.items():
         if options[option] and table != its_table:
@@ -65,7 +67,7 @@ def command(settings: "Settings", table: str, file: Path, pairs: tuple[str, ...]
     if options["add"] and options["replace"]:
         raise click.UsageError("give --add or --replace, not both")
     options["wide"] |= bool(options["first_date"])
-    saving = {option: options.pop(option) for option in ("add", "replace", "read_on")}
+    saving = {option: options.pop(option) for option in ("add", "replace", "read_on", "arrived_by")}
     columns = dict(_mapping(table, pair) for pair in pairs)
 
     from restock.inputs.advice import doubt_locations, first_run, selling_days

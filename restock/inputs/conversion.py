@@ -18,8 +18,11 @@ from restock.inputs.schema import LARGEST, TABLES, Column
 from restock.limits import MAX_ID_LENGTH
 
 NO_VALUE = ["", "-", "–", "—", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "0000-00-00"]  # never for ids
+NO_VALUE += ["tbc", "tbd", "tba"]
 FLAGS = dict.fromkeys(["1", "1.0", "-1", "true", "t", "yes", "y", "x", "\x01"], 1.0)
 FLAGS |= dict.fromkeys(["0", "0.0", "false", "f", "no", "n", "\x00"], 0.0)
+OPPOSITES = {"closed": "open", "discontinued": "active"}  # a flag may be spelt as its own name, or as this
+SPANS_OF_DAYS = {"daily": "mon-sun", "every day": "mon-sun", "weekdays": "mon-fri"}
 # In a database, a line may wait for its date. In a file, a blank here is a merged cell or a failed look-up.
 NEVER_BLANK_IN_A_FILE = {("sales", "date"), ("inventory", "on_hand")}
 BLANKS: dict[str, Any] = {"number": np.nan, "flag": False} | dict.fromkeys(
@@ -108,14 +111,14 @@ class Converter:
             # A spreadsheet's column may mix true numbers with text, and only the text has a decimal mark.
             is_text = np.array([isinstance(value, str) for value in distinct[~is_blank]], bool)
             parsed = np.empty(len(given))
-            self.settled[name] = self.decimal or self.settled.get(name) or column_mark(given[is_text])
+            self.settled[name] = self.settled.get(name) or self.decimal or column_mark(given[is_text])
             parsed[is_text] = parse_numbers(given[is_text], self.settled[name])
             parsed[~is_text] = parse_numbers(given[~is_text], "point")
         elif column.kind in ("date", "moment"):
             order = self.date_order or self.settled.get(name)
             parsed, self.settled[name] = parse_dates_and_order(given, self.timezone, order)
         elif column.kind == "flag":
-            parsed = given.str.lower().map(FLAGS).to_numpy(float)
+            parsed = given.str.lower().map(FLAGS | {name: 1.0, OPPOSITES[name]: 0.0}).to_numpy(float)
         elif column.kind == "choice":
             parsed = given.str.lower().where(given.str.lower().isin(column.choices)).to_numpy(object)
         else:
@@ -192,8 +195,11 @@ def _blank_column(column: Column, length: int) -> Any:
 
 def _weekdays(text: str) -> str | None:
     """`Thursday; Mon` as `mon,thu`, and `Mon-Wed` as `mon,tue,wed`."""
+    if text.lower() in ("any", "any day"):
+        return ""
     week, days = get_args(Weekday), set()
-    for span in re.split(r"(?:[\s,;/|&+]|\band\b)+", re.sub(r"\s*(?:[-–]|\bto\b)\s*", "-", text.lower()).strip(",; ")):
+    text = SPANS_OF_DAYS.get(text.lower(), text.lower()).replace("days", "day")
+    for span in re.split(r"(?:[\s,;/|&+]|\band\b)+", re.sub(r"\s*(?:[-–]|\bto\b)\s*", "-", text).strip(",; ")):
         ends = [[day for day in range(7) if week[day].startswith(end.rstrip("."))] for end in span.split("-")]
         if any(len(found) != 1 for found in ends):
             return None

@@ -47,6 +47,12 @@ def fetch(connection: sa.Connection, relation: Relation, where: Sequence[Any], *
     return _plain(connection, query)
 
 
+def fraction_columns(relation: Relation) -> list[str]:
+    """Those of a numeric type, which a server may send as text, but always with a decimal point."""
+    codes = MYSQL_FRACTIONS | POSTGRESQL_FRACTIONS
+    return [ours for ours, theirs in relation.columns.items() if relation.type_codes[theirs] in codes]
+
+
 def _selected(relation: Relation, name: str, dialect: str) -> sa.ColumnElement[Any]:
     """The column in a form that reads alike whichever way it is fetched."""
     column, type_code = relation.column(name), relation.type_codes[relation.columns[name]]
@@ -56,6 +62,10 @@ def _selected(relation: Relation, name: str, dialect: str) -> sa.ColumnElement[A
         return sa.func.concat(sa.func.timestampadd(sa.text("SECOND"), seconds, "1970-01-01 00:00:00"), "Z")
     if dialect == "mysql" and type_code not in MYSQL_FRACTIONS:
         return sa.func.concat(column)  # unlike a cast, this keeps binary ids whole
+    if dialect == "sqlite" and name == "quantity":
+        # SQLite prints an integer several times as fast as a fraction.
+        whole = sa.cast(column, sa.Integer)
+        return sa.case(((sa.func.typeof(column) == "real") & (column == whole), whole), else_=column)
     if dialect == "postgresql" and type_code == POSTGRESQL_PADDED:
         return sa.cast(column, sa.Text)
     if dialect == "postgresql" and type_code in POSTGRESQL_FRACTIONS and name.endswith(("_id", "replaces")):

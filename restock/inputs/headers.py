@@ -8,6 +8,8 @@ from restock.config.spelling import listing, plain
 from restock.errors import InputError
 from restock.inputs.schema import TABLES
 
+COUNTS = {"quantity", "on_hand", "reserved", "on_order", "min_order_quantity"}
+
 
 def match_columns(
     table: str, headers: Sequence[str], given: Mapping[str, str], *, guess: bool = False
@@ -22,12 +24,15 @@ def match_columns(
         for name, wanted in given.items()
         if wanted.lower() != "none" and (found := find_name(wanted, headers, table))
     }
-    candidates = [(name, name) for name in columns]
-    if guess:
-        candidates += [(name, header) for name, column in columns.items() for header in column.headers.split(", ")]
+    usual = {name: column.headers.split(", ") if guess else [] for name, column in columns.items()}
+    # Where our name is among the usual headers, those before it are likelier.
+    candidates = [(name, name) for name in columns if name not in usual[name]]
+    candidates += [(name, header) for name in columns for header in usual[name]]
     for name, candidate in candidates:
         if candidate and name not in matched and name not in given:
             free = [header for header in headers if header not in matched.values()]
+            if guess and name in COUNTS:
+                free = [header for header in free if not _is_money(header)]
             found = find_name(candidate, free, table)
             if guess and not found:
                 found = next((header for header in free if _without_unit(header) == plain(candidate)), None)
@@ -58,6 +63,11 @@ def require_columns(
             f"{table}: no column {' or '.join(missing)} in {place} (it has: {listing(headers)}); {way_out}"
         )
     return matched
+
+
+@lru_cache(maxsize=4096)
+def _is_money(header: str) -> bool:
+    return bool(re.search(r"[$€£¥]|\b(?:USD|EUR|GBP|CHF|[Vv]alue)\b", header))
 
 
 @lru_cache(maxsize=4096)

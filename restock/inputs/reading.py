@@ -19,7 +19,7 @@ from restock.database import connect, database_errors, describe, with_retries
 from restock.errors import ConfigError, InputError
 from restock.inputs.conversion import Converter
 from restock.inputs.dates import parse_dates
-from restock.inputs.fetching import CannotPack, fetch
+from restock.inputs.fetching import CannotPack, fetch, fraction_columns
 from restock.inputs.rules import assemble, empty, tidy
 from restock.inputs.schema import TABLES
 from restock.inputs.sources import Relation, list_tables, locate
@@ -40,13 +40,14 @@ class Scope:
 
     def conditions(self, relation: Relation) -> list[Any]:
         conditions: list[Any] = []
-        if self.item_ids is not None and "item_id" in relation.columns and len(self.item_ids) <= MOST_IDS_IN_SQL:
-            spellings = [item + decimals for item in self.item_ids for decimals in ("", ".0", ".00", ".000", ".0000")]
-            conditions.append(sa.cast(relation.column("item_id"), sa.Text).in_(spellings))
         if self.since and relation.table in ("sales", "stockouts"):
             # Only ISO dates sort as text, and an offset can move one by two days.
             day = sa.cast(relation.column("date"), sa.Text)
             conditions.append(sa.or_(day >= str(self.since - timedelta(days=2)), day.not_like("____-__-__%")))
+        # Last, as it costs the most for each row.
+        if self.item_ids is not None and "item_id" in relation.columns and len(self.item_ids) <= MOST_IDS_IN_SQL:
+            spellings = [item + decimals for item in self.item_ids for decimals in ("", ".0", ".00", ".000", ".0000")]
+            conditions.append(sa.cast(relation.column("item_id"), sa.Text).in_(spellings))
         return conditions
 
     def cut(self, name: str, rows: pd.DataFrame) -> pd.DataFrame:
@@ -133,6 +134,9 @@ def _read_table(
 ) -> tuple[pd.DataFrame, Converter]:
     name = relation.table
     converter = Converter(name, timezone, source.date_order, source.decimal)
+    converter.settled |= {
+        column: "point" for column in fraction_columns(relation) if TABLES[name].columns[column].kind == "number"
+    }
     is_large = TABLES[name].large
 
     def typed(unpack: Callable[[], pd.DataFrame]) -> pd.DataFrame:

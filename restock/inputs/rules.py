@@ -61,6 +61,12 @@ def used(ids: pd.Series) -> pd.Index:
     return pd.Index(ids.unique(), dtype="str")
 
 
+def has_values(column: pd.Series) -> bool:
+    if column.dtype.kind == "O":
+        return bool((column != "").any())
+    return bool((column if column.dtype == bool else column.notna()).any())
+
+
 def lookalike(ids: pd.Index) -> pd.Index:
     """Ids without what a spreadsheet or a typist changes: case, odd spaces, leading zeros and a final .0."""
     return ids.str.replace("\xa0", " ").str.strip().str.lower().str.lstrip("'0").str.removesuffix(".0")

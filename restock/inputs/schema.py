@@ -38,7 +38,7 @@ def _amount(headers: str = "", high: float = LARGEST) -> Column:
 ITEM = Column(
     "id",
     "sku, lineitem sku, variant sku, item sku, product sku, sku id, sku code, sku number, sku nr, sku no, "
-    " item code, product code, stock code, product id, "
+    "plu, plu code, item code, product code, stock code, product id, "
     "item number, item no, part number, part no, article number, article no, material number, variant id, "
     "item, product, article, part, material, code, barcode, ean, upc",
     blank="skip",
@@ -62,7 +62,8 @@ TABLES = {
             "date": Column(
                 "date",
                 "order date, ordered at, sale date, sales date, date sold, sold at, invoice date, transaction date, "
-                "business date, day, week start, week starting, week, month, period, date time, timestamp, "
+                "business date, day, week start, week starting, week commencing, week ending, week, "
+                "month, period, date time, timestamp, "
                 "placed at, created at",
                 blank="skip",
             ),
@@ -96,7 +97,9 @@ TABLES = {
             "holding_cost": _amount(),
             "shortage_cost": _amount("stockout cost"),
             "pack_size": Column(
-                "number", "case size, case pack, units per case, units per pack, order multiple", low=math.ulp(0)
+                "number",
+                "case size, case pack, case qty, pack qty, units per case, units per pack, order multiple",
+                low=math.ulp(0),
             ),
             "min_order_quantity": _amount("moq, minimum order quantity, min order qty, minimum order qty, min order"),
             "shelf_life_days": Column("number", "shelf life", low=1),
@@ -115,8 +118,8 @@ TABLES = {
             "on_hand": Column(
                 "number",
                 "quantity on hand, qty on hand, on hand quantity, on hand qty, stock on hand, units in stock, "
-                "quantity in stock, in stock, stock level, stock quantity, stock qty, current stock, stock, "
-                "variant inventory qty, inventory quantity, inventory, quantity, qty",
+                "quantity in stock, qty in stock, in stock, stock level, stock quantity, stock qty, "
+                "current stock, stock, variant inventory qty, inventory quantity, inventory, quantity, qty, counted",
                 blank="skip",
             ),
             "reserved": _amount(
@@ -134,7 +137,9 @@ TABLES = {
             "quantity": replace(
                 _amount(
                     "open quantity, open qty, outstanding quantity, outstanding, remaining quantity, remaining, "
-                    "qty, on order, quantity ordered, qty ordered, order quantity, units"
+                    "qty outstanding, quantity outstanding, outstanding qty, qty remaining, remaining qty, "
+                    "quantity, qty, on order, quantity ordered, qty ordered, order quantity, order qty, "
+                    "ordered, units"
                 ),
                 blank="refuse",
             ),
@@ -182,7 +187,7 @@ TABLES = {
             "lead_time_days": LEAD_TIME,
             "review_days": REVIEW,
             "order_days": Column("weekdays", "order day, ordering days"),
-            "min_order_value": _amount("minimum order value, mov"),
+            "min_order_value": _amount("minimum order value, mov, minimum order, min order, minimum spend"),
         },
         "vendors",
     ),

@@ -22,7 +22,7 @@ from restock.errors import ConfigError, RestockError
 from restock.inputs.advice import doubt_locations, grain_of_days, selling_days
 from restock.inputs.headers import match_columns
 from restock.inputs.reading import Reading, Scope, read_tables
-from restock.inputs.rules import assemble, lookalike, tidy, used
+from restock.inputs.rules import assemble, has_values, lookalike, tidy, used
 from restock.inputs.schema import TABLES
 from restock.inputs.tables import Inputs
 from restock.limits import HISTORY_PERIODS
@@ -95,7 +95,7 @@ def _describe_tables(reading: Reading, found: Survey) -> None:
     for name, relation in reading.relations.items():
         if name in reading.tables:
             rows = reading.tables[name]
-            filled = [column for column in relation.columns if _has_values(rows[column])]
+            filled = [column for column in relation.columns if has_values(rows[column])]
             found.facts.append((name, f"{counted(len(rows), 'row')} from {relation.label} ({listing(filled)})"))
         guesses = match_columns(name, list(relation.type_codes), relation.columns | relation.left_out, guess=True)
         found.doubts += [
@@ -105,10 +105,6 @@ def _describe_tables(reading: Reading, found: Survey) -> None:
         ]
     if absent := [name for name in TABLES if name not in reading.relations]:
         found.facts.append(("not read", listing(absent)))
-
-
-def _has_values(column: pd.Series) -> bool:
-    return bool(column.any() if column.dtype == bool else (column.notna() & ~column.isin([""])).any())
 
 
 def _survey_inputs(reading: Reading, settings: Settings, as_of: date, found: Survey) -> None:

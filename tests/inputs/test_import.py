@@ -125,3 +125,41 @@ def test_when_the_order_list_is_added_to_the_open_orders_then_nothing_is_ordered
         [("42", "007", 1, "2026-06-03"), *((item, "007", quantity, "2026-06-08") for item, quantity in ordered)]
     )
     assert run() == []
+
+
+@pytest.mark.parametrize(
+    ("table", "first", "second", "loss"),
+    [
+        (
+            "sales",
+            HEADER + "".join(f"2026-05-0{day},a,N,5\n" for day in range(1, 6)),
+            HEADER + "2026-05-02,a,N,-1\n2026-05-06,a,N,5",
+            "3 days for which it has no row",
+        ),
+        (
+            "sales",
+            HEADER + "".join(f"2026-05-01,{item},N,5\n" for item in "abc"),
+            HEADER + "2026-05-01,d,N,5",
+            "3 items that it lacks",
+        ),
+        ("inventory", "sku,store,stock\na,North,1", "sku,store,stock\na,South,1", "the stock at North"),
+        ("items", "sku,lead time,price\na,30,1", "sku,price\na,2", "the lead_time_days of the items"),
+    ],
+    ids=["stray date", "other items", "other branch", "price list"],
+)
+def test_when_a_file_is_a_part_of_what_it_replaces_then_it_needs_replace(shop, table, first, second, loss):
+    shop.load(table, first)
+    assert loss in shop.load(table, second, code=3)
+    assert loss in shop.load(table, second, code=3), "the refusal must leave the rows there"
+    shop.load(table, second, "--replace")
+    shop.load(table, second)
+
+
+def test_when_stock_includes_deliveries_then_the_orders_due_by_then_are_cleared(any_shop):
+    any_shop.sales()
+    stock = ("inventory", "sku,stock\na,9", "--read-on", "2026-05-30", "--arrived-by")
+    assert "there are none" in any_shop.load(*stock, "2026-05-30", code=3)
+    any_shop.load("open_orders", "sku,qty,due\na,1,2026-05-30\na,2,2026-05-31\na,3,TBC")
+    assert "lacks what came later" in any_shop.load(*stock, "2026-05-31", code=2)
+    any_shop.load(*stock, "2026-05-30")
+    assert any_shop.rows("open_orders", "quantity") == [(2,), (3,)]

@@ -184,3 +184,10 @@ def test_when_sales_are_dated_1900_and_2999_then_the_history_is_that_of_the_othe
     said = any_shop.run("check", "--as-of", "2026-06-01")
     assert "history      10 days" in said
     assert "1 row dated after today, up to 2999-01-01" in said
+
+
+def test_when_text_has_decimal_commas_then_a_numeric_column_beside_it_keeps_its_point(any_shop):
+    any_shop.sales()
+    any_shop.table("items", "item_id VARCHAR(9), price VARCHAR(9), unit_cost DECIMAL(9, 3)", "'a', '1,250', 1.125")
+    any_shop.configure(inputs={"items": {"decimal": "comma"}})
+    assert any_shop.rows("items", "price unit_cost") == [(1.25, 1.125)]

@@ -9,21 +9,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from restock.config.settings import DateOrder, DecimalMark, Settings
+from restock.config.settings import DateOrder, DecimalMark, Settings, Source
 from restock.config.spelling import counted, listing, plain
 from restock.errors import InputError
-from restock.inputs.conversion import Converter, as_text, text_of
-from restock.inputs.dates import Ambiguous
-from restock.inputs.files import shopify, wide
-from restock.inputs.files.sheets import is_filled, read_sheet
+from restock.inputs.conversion import Converter, as_text
+from restock.inputs.dates import Ambiguous, parse_dates_and_order
+from restock.inputs.files import shopify, trimming, units, wide
+from restock.inputs.files.sheets import read_sheet
+from restock.inputs.files.statuses import Statuses
 from restock.inputs.headers import match_columns, require_columns
 from restock.inputs.numbers import decimal_mark
 from restock.inputs.rules import tidy
 from restock.inputs.schema import TABLES
 
 ORDER_LIST_HEADERS = {"packs", "ordervalue", "orderdate", "duedate"}  # of a file from `restock orders --output`
-DAYS_IN = {r"(?i)week|\bwks?\b": 7, r"(?i)month": 30}
-TOTAL = r"(?i:(?:grand |sub-? ?)?totals?:?)|Sum"
 SPOILT_ID = r"\d[.,]\d+E\+[12]\d|#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!)"
 DEFUSED = r"^'([=+\-@\t\r]|\d+$)"  # the apostrophe that keeps a spreadsheet from running a cell, or dropping zeros
 
@@ -50,6 +49,8 @@ class Export:
 
 
 def read_export(table: str, path: Path, options: FileOptions, settings: Settings) -> Export:
+    if isinstance(source := settings.inputs.get(table), Source):
+        options = replace(options, date_order=options.date_order or source.date_order)
     return _Reader(table, path, options, settings).read()
 
 
@@ -71,20 +72,37 @@ class _Reader:
         elif self.table == "sales" and shopify.is_orders_export(headers):
             rows, kept = self._read_shopify(cells)
         else:
-            rows = kept = self._read_plain(cells)
+            rows, kept = self._read_plain(cells)
         days = np.sort(rows.date.unique().to_numpy()) if self.table == "sales" else np.array([], "datetime64[s]")
         is_order_list = set(map(plain, headers)) >= ORDER_LIST_HEADERS
         return Export(self.table, self.path.name, tidy(self.table, kept, None), self.notes, days, is_order_list)
 
-    def _read_plain(self, cells: pd.DataFrame) -> pd.DataFrame:
+    def _read_plain(self, cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """All the rows, and those that stand."""
         headers = list(cells.columns)
         matched = self._match(headers)
         cells, labels = self._trim(cells, matched)
-        self._note_unused(header for header in headers if header not in matched.values())
         raw = self._select(cells, matched)
         for name in [name for name in matched if name.endswith("_days") and self.columns[name].kind == "number"]:
-            raw[name] = self._in_days(raw[[name]], labels[headers.index(matched[name])])
-        return self._convert(raw)
+            raw[name] = self._in_days(raw[name], name, labels[headers.index(matched[name])])
+        if self.table == "inventory":
+            raw = shopify.zero_where_not_stocked(raw)
+        converter = self._converter(raw)
+        rows = kept = self._convert(raw, converter)
+        statuses = Statuses(cells.drop(columns=list(matched.values())))
+        if self.table == "sales":
+            kept = statuses.standing_sales(rows)
+        elif self.table == "open_orders":
+            kept = statuses.undelivered(
+                rows, matched["quantity"], lambda figures: converter.convert(figures.to_frame("quantity")).quantity
+            )
+        elif self.table == "items" and "discontinued" not in matched | self.given:
+            kept = statuses.with_withdrawn(rows)
+        elif self.table == "inventory":
+            kept = self._without_totals(rows, "on_hand")
+        self.notes += statuses.notes
+        self._note_unused(header for header in headers if header not in [*matched.values(), *statuses.used])
+        return rows, kept
 
     def _read_shopify(self, cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         """All the lines, and those of orders that stand."""
@@ -108,7 +126,15 @@ class _Reader:
         dates = wide.date_columns(headings, self.path.name, options.first_date, frequency, options.date_order)
         self.notes.append(f"{len(dates):,} columns are periods, from {dates.min():%F} to {dates.max():%F}.")
         self._note_unused(headers[position] for position in others if position not in dates)
-        return self._convert(wide.lengthen(cells, self._select(cells, matched), dates))
+        return self._without_totals(
+            self._convert(wide.lengthen(cells, self._select(cells, matched), dates)), "quantity"
+        )
+
+    def _without_totals(self, rows: pd.DataFrame, figure: str) -> pd.DataFrame:
+        if not (totals := trimming.named_totals(rows, figure)):
+            return rows
+        self.notes.append(f"Left out as totals of the rows above: row {listing(totals, 8)}.")
+        return rows.drop(index=totals)
 
     def _note_unused(self, headers: Iterable[str]) -> None:
         if unused := list(dict.fromkeys(headers)):
@@ -122,8 +148,10 @@ class _Reader:
         return sum(self.columns[name].required for name in matched), len(matched)
 
     def _match(self, headers: list[str]) -> dict[str, str]:
-        way_out = "name it with --map, as in --map item_id=SKU"
-        if self.table == "sales" and not self.options.wide:
+        found = match_columns(self.table, headers, self.given, guess=True) | self.given
+        missing = [name for name, column in self.columns.items() if column.required and name not in found]
+        way_out = f"name it with {' '.join(f'--map {name}=HEADER' for name in missing) or '--map'}"
+        if self.table == "sales" and "date" in missing:
             way_out += (
                 ". If there is a column for each period, give --wide where they are headed by dates, "
                 "or else the first one's date, as in --first-date 2026-01-05"
@@ -132,38 +160,18 @@ class _Reader:
         matched = require_columns(
             self.table, headers, self.given, place=self.path.name, way_out=way_out, guess=True, elsewhere=elsewhere
         )
+        units.refuse_packs(self.path.name, {name: matched[name] for name in matched if name not in self.given})
         self.notes.append("Columns: " + ", ".join(f'{ours} from "{theirs}"' for ours, theirs in matched.items()) + ".")
         return matched
 
     def _trim(self, cells: pd.DataFrame, matched: dict[str, str]) -> tuple[pd.DataFrame, list[str]]:
         """The rows without further lines of header, totals and footnotes; and each column's whole heading."""
         required = [header for name, header in matched.items() if self.columns[name].required]
-        filled = np.array([is_filled(cells.iloc[:, position]) for position in range(cells.shape[1])])
-        has_any_required = filled[cells.columns.isin(required)].any(axis=0)
-        start = int(has_any_required.argmax()) if has_any_required.any() else 0
-        labels = [
-            " ".join(filter(None, [header, *map(text_of, below)]))
-            for header, below in zip(cells.columns, cells.iloc[:start].to_numpy(object).T, strict=True)
-        ]
-        is_data = np.arange(len(cells)) >= start
-        # A lone cell that follows an empty row, below all the full rows, is a footnote.
-        is_full = filled.sum(axis=0) > 1
-        if is_full.any():
-            below = np.arange(len(cells)) > np.flatnonzero(is_full)[-1]
-            is_data &= ~np.logical_or.accumulate(below & (np.diff(cells.index, prepend=0) > 1))
-        for header in {cells.columns[0], *required} - set(cells.columns[cells.columns.duplicated()]):
-            if cells[header].dtype.kind == "O":
-                sums = [v for v in cells[header].unique() if isinstance(v, str) and re.fullmatch(TOTAL, v.strip())]
-                is_data &= ~(cells[header].isin(sums).to_numpy() & self._may_be_total(cells, matched, header))
+        keys = [matched[name] for name in ("date", "item_id", "supplier_id") if name in matched]
+        is_data, labels = trimming.data_rows(cells, required, keys)
         if left_out := list(cells.index[~is_data]):
             self.notes.append(f"Left out as headings, totals or footnotes: row {listing(left_out, 8)}.")
         return cells[is_data], labels
-
-    def _may_be_total(self, cells: pd.DataFrame, matched: dict[str, str], header: str) -> np.ndarray:
-        """A brand may be called Total, but then its rows have a date and an id like any other."""
-        keys = [matched[name] for name in ("date", "item_id", "supplier_id") if name in matched]
-        others = [is_filled(cells[key]) for key in keys if key != header]
-        return ~np.all(others, axis=0) if others else np.ones(len(cells), bool)
 
     def _clean(self, name: str, cells: pd.Series) -> pd.Series:
         if self.columns[name].kind not in ("id", "text"):
@@ -178,16 +186,18 @@ class _Reader:
             )
         return pd.Series(pd.Categorical(texts).take(codes), cells.index)
 
-    def _in_days(self, raw: pd.DataFrame, label: str) -> pd.Series:
-        name = raw.columns[0]
-        for unit, days in DAYS_IN.items():
-            if re.search(unit, label):
-                self.notes.append(f'{name}: multiplied by {days}, as its heading is "{label}".')
-                return self._converter(raw).convert(raw)[name] * days
-        return raw[name]
+    def _in_days(self, cells: pd.Series, name: str, label: str) -> pd.Series:
+        figures, own_days = units.split_durations(cells)
+        days = units.days_in(label) or 1
+        if days != 1:
+            self.notes.append(f'{name}: multiplied by {days:.3g}, as its heading is "{label}".')
+        elif own_days.isna().all():
+            return cells
+        raw = figures.to_frame(name)
+        return (self._converter(raw).convert(raw)[name] * own_days.fillna(days)).round(6)
 
-    def _convert(self, raw: pd.DataFrame) -> pd.DataFrame:
-        converter = self._converter(raw)
+    def _convert(self, raw: pd.DataFrame, converter: Converter | None = None) -> pd.DataFrame:
+        converter = converter or self._converter(raw)
         rows = converter.convert(raw)
         self.notes += [
             f"Left out {counted(count, 'row')} with a blank {name}."
@@ -197,8 +207,16 @@ class _Reader:
         return rows
 
     def _converter(self, raw: pd.DataFrame) -> Converter:
-        converter = Converter(self.table, self.settings.timezone, self.options.date_order, file=self.path.name)
-        return replace(converter, decimal=self.options.decimal or self._decimal_mark(raw))
+        order, mark = self.options.date_order or self._date_order(raw), self.options.decimal or self._decimal_mark(raw)
+        return Converter(self.table, self.settings.timezone, order, mark, file=self.path.name)
+
+    def _date_order(self, raw: pd.DataFrame) -> DateOrder | None:
+        """One order for the file: a start of 28/12/2026 settles what an end of 03/01/2027 means."""
+        dates = [as_text(raw[name].drop_duplicates()) for name in raw if self.columns[name].kind == "date"]
+        try:
+            return parse_dates_and_order(pd.concat(dates).str.strip(), "UTC", None)[1] if len(dates) > 1 else None
+        except Ambiguous:
+            return None  # the conversion says so, with the column's name
 
     def _decimal_mark(self, raw: pd.DataFrame) -> DecimalMark:
         """One mark for the file: a price of 2,5 settles what a quantity of 1.200 means."""

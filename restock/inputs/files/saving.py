@@ -4,27 +4,25 @@ import re
 from datetime import date
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
 from restock.config.settings import Settings, Source
-from restock.config.spelling import counted, listing
+from restock.config.spelling import counted
 from restock.database import connect, database_errors, describe, is_missing_file, with_retries
 from restock.errors import ConfigError, InputError
 from restock.grids import slices
+from restock.inputs.files.clearing import clear_all, clear_arrived, clear_days
 from restock.inputs.files.export import Export
 from restock.inputs.headers import find_name
 from restock.inputs.reading import Scope, read_tables
-from restock.inputs.rules import KEYS, label, lookalike, used
+from restock.inputs.rules import KEYS, label
 from restock.inputs.schema import TABLES
 from restock.inputs.sources import list_tables
 from restock.limits import MAX_ID_LENGTH
 from restock.store.bulk import insert
 
 BATCH_ROWS = 200_000
-# A longer gap between a file's dates is not covered by it, so one stray date cannot wipe out the years between.
-LONGEST_GAP = np.timedelta64(31, "D")
 MYSQL_OPTIONS: dict[str, Any] = {"mysql_engine": "InnoDB", "mysql_charset": "utf8mb4", "mysql_collate": "utf8mb4_bin"}
 TYPES: dict[str, Any] = {
     "id": sa.String(MAX_ID_LENGTH),
@@ -36,15 +34,26 @@ TYPES: dict[str, Any] = {
 
 
 def save(
-    export: Export, settings: Settings, *, add: bool = False, replace: bool = False, read_on: date | None = None
+    export: Export,
+    settings: Settings,
+    *,
+    add: bool = False,
+    replace: bool = False,
+    read_on: date | None = None,
+    arrived_by: date | None = None,
 ) -> list[str]:
-    """Returns what was done, in words. `add` and `replace` are for open orders, and `read_on` for an inventory."""
+    """Returns what was done, in words. `add` is for open orders, and `read_on` and `arrived_by` for an inventory."""
     table, rows = _define(export.table, settings), export.rows
     if rows.empty and export.table != "open_orders" and not len(export.days):
         raise InputError(f"{export.file} has no rows for {export.table}; nothing was changed")
     if export.table == "inventory":
         stamp = pd.Timestamp(read_on or settings.today())
         rows = rows.assign(date=stamp if read_on else rows.date.fillna(stamp))
+        if arrived_by and pd.Timestamp(arrived_by) > rows.date.max():
+            raise ConfigError(
+                f"--arrived-by is {arrived_by}, but stock read on {rows.date.max():%F} lacks what came later; "
+                "give that day or an earlier one"
+            )
     if add:
         _refuse_hidden_orders(rows, settings)
     engine = connect(settings.database)
@@ -54,11 +63,13 @@ def save(
             is_new = _claim(connection, table, export.table)
             try:
                 if export.table == "sales":
-                    notes = _clear_days(connection, table, export)
+                    notes = clear_days(connection, table, export, is_meant=replace)
                 elif add:
                     notes = _refuse_repeats(connection, table, export)
                 else:
-                    notes = _clear_all(connection, table, export, is_meant=replace)
+                    notes = clear_all(connection, table, export, is_meant=replace)
+                if arrived_by:
+                    notes.append(clear_arrived(connection, _imported_orders(connection, settings), arrived_by))
                 for part in slices(len(rows), BATCH_ROWS):
                     insert(connection, table, rows[part])
                 connection.commit()
@@ -99,8 +110,7 @@ def _claim(connection: sa.Connection, table: sa.Table, name: str) -> bool:
     if found is None:
         table.create(connection)
         return True
-    marks = [constraint["name"] for constraint in sa.inspect(connection).get_check_constraints(found)]
-    if found != table.name or f"restock_import_{table.name}" not in marks:
+    if not _is_imported(connection, table, found):
         raise InputError(
             f"the table {found} was not made by `restock import`, so it is left alone; to import beside it, "
             f"set inputs.{name}.table to a new name, such as imported_{name}"
@@ -110,52 +120,16 @@ def _claim(connection: sa.Connection, table: sa.Table, name: str) -> bool:
     return False
 
 
-def _clear_days(connection: sa.Connection, table: sa.Table, export: Export) -> list[str]:
-    days = export.days.astype("datetime64[D]")
-    spans = np.split(days, np.flatnonzero(np.diff(days) > LONGEST_GAP) + 1)
-    covered = sa.or_(*(table.c.date.between(span[0].item(), span[-1].item()) for span in spans))
-    earlier = set(connection.scalars(sa.select(table.c.location_id).where(covered).distinct()))
-    places = set(used(export.rows.location_id)) or {""}
-    _refuse_renamed_locations(export.file, earlier, places)
-    replaced = sa.and_(covered, table.c.location_id.in_(sorted(places)))
-    lost = set(connection.scalars(sa.select(table.c.item_id).where(replaced).distinct())) - set(
-        used(export.rows.item_id)
-    )
-    count = connection.execute(table.delete().where(replaced)).rowcount
-    notes = [
-        f"They cover {days[0]} to {days[-1]}"
-        + (f", and replace {counted(count, 'row')} of those days." if count else ".")
-    ]
-    if lost:
-        notes.append(
-            f"The file lacks items that had sales on those days, which are now gone: {listing(sorted(lost), 5)}."
-        )
-    return notes
+def _is_imported(connection: sa.Connection, table: sa.Table, found: str | None) -> bool:
+    marks = sa.inspect(connection).get_check_constraints(found) if found == table.name else []
+    return f"restock_import_{table.name}" in [mark["name"] for mark in marks]
 
 
-def _refuse_renamed_locations(file: str, earlier: set[str], places: set[str]) -> None:
-    if earlier and (earlier == {""}) != (places == {""}):
-        with_them, without = (file, "the sales imported before")[:: 1 if earlier == {""} else -1]
-        raise InputError(
-            f"there are locations in {with_them} but none in {without}, so the same days would count twice; "
-            "give the files the same columns, or --map location_id=none for all of them"
-        )
-    for old in earlier - places:
-        if alike := [new for new in places - earlier if lookalike(pd.Index([old, new])).nunique() == 1]:
-            raise InputError(
-                f"{file} has the location {alike[0]!r} where the sales imported before have {old!r}, "
-                "so the same days would count twice; spell them alike"
-            )
-
-
-def _clear_all(connection: sa.Connection, table: sa.Table, export: Export, *, is_meant: bool) -> list[str]:
-    count = connection.execute(table.delete()).rowcount
-    if count and export.table == "open_orders" and export.is_order_list and not is_meant:
-        raise InputError(
-            f"{export.file} lists new orders, and would take the place of {count:,} that are still open; "
-            "give --add to keep those, or --replace if they have all arrived"
-        )
-    return [f"They replace the {count:,} that it held."] if count else []
+def _imported_orders(connection: sa.Connection, settings: Settings) -> sa.Table:
+    table = _define("open_orders", settings)
+    if not _is_imported(connection, table, find_name(table.name, list_tables(connection), "the database")):
+        raise InputError("--arrived-by clears open orders that were imported, and there are none; leave it out")
+    return table
 
 
 def _refuse_repeats(connection: sa.Connection, table: sa.Table, export: Export) -> list[str]:

@@ -1,4 +1,4 @@
-"""Shopify's orders export, which has a row for each line of an order."""
+"""Shopify's exports: that of orders has a row for each line of an order."""
 
 import pandas as pd
 
@@ -24,6 +24,12 @@ def is_cancelled(cells: pd.DataFrame) -> pd.Series:
     """Only the first row of an order says so."""
     orders, cancelled_at = cells[_header(cells, "Name")], _header(cells, "Cancelled at")
     return orders.isin(orders[is_filled(cells[cancelled_at])] if cancelled_at else [])
+
+
+def zero_where_not_stocked(inventory: pd.DataFrame) -> pd.DataFrame:
+    """The inventory export has these words in place of figures."""
+    figures = inventory.filter(["on_hand", "reserved", "on_order"]).select_dtypes(["object", "string"])
+    return inventory.assign(**figures.replace("not stocked", "0"))
 
 
 def _header(cells: pd.DataFrame, name: str) -> str:
