@@ -27,6 +27,7 @@ class Memory:
     issued: pd.DataFrame  # the rows of `tracked_forecasts` to score
     history_from: date  # no model looks further back
     scored_from: date
+    same_frequency: bool  # as the last run to publish, and so as all the tracked forecasts
     opens_period: bool  # no earlier run was made within the same week or month, from the same history
     is_latest: bool  # no run has succeeded for a later date
 
@@ -49,32 +50,34 @@ def recall(connection: Connection | None, settings: ForecastSettings, as_of: dat
     def period_start(day: date, back: int = 0) -> date:
         return Calendar.around(day, settings.frequency, settings.week_start, back, 0).edges[0].item()
 
-    alike = (runs.c.status == "succeeded") & (runs.c.frequency == settings.frequency)
-    latest = previous = None
+    succeeded = runs.c.status == "succeeded"
+    alike = succeeded & (runs.c.frequency == settings.frequency)
+    latest = previous = frequency = None
     if connection:
-        latest = connection.scalar(select(func.max(runs.c.as_of)).where(runs.c.status == "succeeded"))
+        latest = connection.scalar(select(func.max(runs.c.as_of)).where(succeeded))
+        frequency = connection.scalar(select(runs.c.frequency).where(succeeded).order_by(runs.c.run_id.desc()).limit(1))
         previous = connection.scalar(select(func.max(runs.c.as_of)).where(alike, runs.c.as_of < as_of))
     # After a pause the window reaches back to the previous run, so that no forecast goes unscored.
     scored_from = min(period_start(as_of, SCORED_PERIODS), period_start(previous or as_of))
-    issued = _select(tracked_forecasts).where(
-        tracked_forecasts.c.period_start >= scored_from,
-        tracked_forecasts.c.period_start < period_start(as_of),
-        # Adding zero keeps the planner to one pass over the periods, where it might try each run in turn.
-        (tracked_forecasts.c.run_id + 0).in_(select(runs.c.run_id).where(alike)),
-    )
+    same_frequency, start = frequency == settings.frequency, tracked_forecasts.c.period_start
+    issued = _select(tracked_forecasts).where(start >= scored_from, start < period_start(as_of))
+    issued = issued.order_by(*tracked_forecasts.columns[:4])
     return Memory(
         as_of,
         spells=_read(connection, empty_spells, _select(empty_spells).where(empty_spells.c.first_day < as_of)),
-        issued=_read(connection, tracked_forecasts, issued.order_by(*tracked_forecasts.columns[:4])),
+        issued=_read(connection if same_frequency else None, tracked_forecasts, issued),
         history_from=period_start(as_of, HISTORY_PERIODS[settings.frequency]),
         scored_from=scored_from,
-        opens_period=previous is None or previous < period_start(as_of),
+        same_frequency=same_frequency,
+        opens_period=not same_frequency or previous is None or previous < period_start(as_of),
         is_latest=latest is None or latest <= as_of,
     )
 
 
 def remember_forecasts(connection: Connection, memory: Memory, tracked: pd.DataFrame, superseded: list[int]) -> None:
-    connection.execute(delete(tracked_forecasts).where(tracked_forecasts.c.period_start < memory.scored_from))
+    """Tracked forecasts may outlive their run's row, so a change of frequency removes them all."""
+    scored = [tracked_forecasts.c.period_start < memory.scored_from] if memory.same_frequency else []
+    connection.execute(delete(tracked_forecasts).where(*scored))
     if superseded:
         connection.execute(delete(tracked_forecasts).where(tracked_forecasts.c.run_id.in_(superseded)))
     if memory.opens_period:

@@ -44,6 +44,16 @@ def test_when_runs_age_then_they_keep_their_orders_and_metrics_and_at_last_nothi
     assert runs_in(shop, "runs") == runs_in(shop, "metrics") == runs_in(shop, "alerts") == [2, 3, 4, 5, 6]
 
 
+def test_when_retention_forgets_a_run_then_its_forecasts_are_still_scored(sqlite_shop):
+    shop = sqlite_shop
+    shop.configure(retention={"runs": 1, "days": 1})
+    for number in range(3):
+        shop.run(number)
+
+    assert runs_in(shop, "runs") == [3]
+    assert shop.value("SELECT max(observations) FROM restock_current_metrics WHERE kind = 'live'") == 3 * 6
+
+
 def test_when_a_run_is_backdated_then_it_keeps_its_rows_and_the_views_keep_the_later_run(sqlite_shop):
     shop = sqlite_shop
     shop.configure(retention={"runs": 1, "days": 5})
