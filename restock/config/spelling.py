@@ -27,5 +27,5 @@ def listing(names: Iterable[object], limit: int = 30) -> str:
     return (", ".join(texts[:limit]) or "none") + more
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 or noun == 'series' else 's'}"
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.12g} {noun}{'' if count == 1 or noun == 'series' else 's'}"

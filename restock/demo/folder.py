@@ -17,7 +17,7 @@ from restock.errors import ConfigError
 from restock.inputs.files.export import Export
 from restock.inputs.files.saving import save
 from restock.report.files import replacing
-from restock.report.published import SYNTHETIC_MARK
+from restock.store.queries import SYNTHETIC_MARK
 
 CONFIG, DATABASE, REPORT = "config.yaml", "shop.db", "report.html"
 

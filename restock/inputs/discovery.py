@@ -166,7 +166,7 @@ def _not_cancelled(alias: str, table: Candidate, dialect: sa.Dialect) -> list[st
         conditions.append(f"{alias}.{quote(header)} IS NULL")
     if header := table.header(*STATUS):
         text = f"CAST({alias}.{quote(header)} AS {'CHAR' if dialect.name == 'mysql' else 'TEXT'})"
-        conditions.append(f"LOWER(COALESCE({text}, '')) NOT IN ('cancelled', 'canceled')")
+        conditions.append(f"LOWER(COALESCE({text}, '')) NOT IN ('cancelled', 'canceled', 'void', 'voided')")
     return conditions
 
 

@@ -20,6 +20,7 @@ from restock.demand.periods import DAYS_A_PERIOD
 from restock.demand.series import list_series, look_up
 from restock.errors import ConfigError, RestockError
 from restock.inputs.advice import doubt_locations, grain_of_days, selling_days
+from restock.inputs.files.statuses import hints_at_delivery
 from restock.inputs.headers import match_columns
 from restock.inputs.reading import Reading, Scope, read_tables
 from restock.inputs.rules import assemble, has_values, lookalike, tidy, used
@@ -103,6 +104,12 @@ def _describe_tables(reading: Reading, found: Survey) -> None:
             for ours, theirs in guesses.items()
             if ours not in relation.columns
         ]
+    if orders := reading.relations.get("open_orders"):
+        found.doubts += [
+            f"open_orders: every row counts in full, whatever its {header} says; if some have arrived or are "
+            "cancelled, give a query for what is outstanding under inputs.open_orders.query"
+            for header in hints_at_delivery(orders.type_codes)
+        ]
     if absent := [name for name in TABLES if name not in reading.relations]:
         found.facts.append(("not read", listing(absent)))
 
@@ -110,9 +117,10 @@ def _describe_tables(reading: Reading, found: Survey) -> None:
 def _survey_inputs(reading: Reading, settings: Settings, as_of: date, found: Survey) -> None:
     # What could not be read is already a fault; its absence must not be reported as another.
     is_stock_known = {"inventory", "open_orders"} & reading.relations.keys() <= reading.tables.keys()
-    inputs = assemble({"sales": reading.tables["sales"]}, reading.converters)
+    inputs = None
     with found.noting_faults():
         inputs = assemble(reading.tables, reading.converters)
+    inputs = inputs or assemble({"sales": reading.tables["sales"]}, reading.converters)
     series, alerts = list_series(inputs), list(inputs.alerts)
     selling = np.zeros(len(series), bool)
     if (inputs.sales.quantity > 0).any():

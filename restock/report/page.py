@@ -18,7 +18,7 @@ from restock import __version__
 from restock.arrays import QUANTILES
 from restock.config.settings import Settings
 from restock.errors import RestockError
-from restock.monitor.stock import LIKELY
+from restock.policy.reasons import LIKELY
 from restock.report import wording
 from restock.report.background import calendar_of, read_background
 from restock.report.files import replacing

@@ -10,12 +10,11 @@ import sqlalchemy as sa
 from restock.config.settings import Settings
 from restock.config.spelling import listing
 from restock.errors import ConfigError, RestockError
-from restock.monitor.stock import LIKELY
+from restock.policy.reasons import LIKELY
 from restock.report.wording import Caution, long_date
-from restock.store.queries import Run, current_run, freshness, read_output, recent_runs
+from restock.store.queries import Run, current_run, freshness, has_synthetic_mark, read_output, recent_runs
 from restock.store.schema import alerts, empty_spells, forecasts, metrics, recommendations, runs
 
-SYNTHETIC_MARK = "synthetic_shop"  # a table that only the demo's database has
 RECENT_RUNS = 7
 
 Found = TypeVar("Found")
@@ -170,19 +169,10 @@ def read_results(settings: Settings, gather: Callable[[Published], Found]) -> Re
         if connection.dialect.name == "sqlite":
             connection.exec_driver_sql("BEGIN")  # the driver opens a transaction only to write
         run, recent = current_run(connection), recent_runs(connection, RECENT_RUNS)
-        synthetic = _is_marked(connection)
+        synthetic = has_synthetic_mark(connection)
         if run is None:
             return Results(recent=recent, synthetic=synthetic)
         is_stale, is_old = freshness(run, settings).stale, run.as_of < settings.today()
         return Results(run, gather(Published(connection, run)), recent, is_stale, is_old, synthetic)
 
     return read_output(settings, read) or Results()
-
-
-def is_synthetic(settings: Settings) -> bool:
-    """Whether this is the demo's shop."""
-    return bool(read_output(settings, _is_marked))
-
-
-def _is_marked(connection: sa.Connection) -> bool:
-    return sa.inspect(connection).has_table(SYNTHETIC_MARK)

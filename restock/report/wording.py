@@ -7,6 +7,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from restock.alerts import Severity
+from restock.config.spelling import counted as counted
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,6 @@ def percent(share: float | None, decimals: int = 0) -> str:
 def chance(probability: float) -> str:
     """No forecast is certain, so none is rounded to 0% or 100%."""
     return "<1%" if probability < 0.005 else ">99%" if probability >= 0.995 else percent(probability)
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{amount(count)} {noun}{'' if count == 1 or noun == 'series' else 's'}"
 
 
 def short_date(day: date) -> str:

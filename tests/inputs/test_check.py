@@ -54,3 +54,9 @@ def test_when_a_query_file_is_missing_then_the_other_tables_are_still_checked(sh
     said = shop.run(*CHECK, code=2)
     assert "gone.sql" in said
     assert "date is 'soon'" in said
+
+
+def test_when_a_table_of_open_orders_has_a_status_then_it_is_pointed_out(shop):
+    shop.sales("'2026-05-31', 'a', 1")
+    shop.table("open_orders", "item_id TEXT, quantity INTEGER, qty_received INTEGER", "'a', 9, 9")
+    assert "whatever its qty_received says" in shop.run("check", "--as-of", "2026-06-01")

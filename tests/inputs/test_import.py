@@ -161,5 +161,6 @@ def test_when_stock_includes_deliveries_then_the_orders_due_by_then_are_cleared(
     assert "there are none" in any_shop.load(*stock, "2026-05-30", code=3)
     any_shop.load("open_orders", "sku,qty,due\na,1,2026-05-30\na,2,2026-05-31\na,3,TBC")
     assert "lacks what came later" in any_shop.load(*stock, "2026-05-31", code=2)
+    assert "1 line due before 2026-05-31" in any_shop.load(*stock[:3], "2026-05-31")
     any_shop.load(*stock, "2026-05-30")
     assert any_shop.rows("open_orders", "quantity") == [(2,), (3,)]

@@ -62,6 +62,15 @@ def clear_arrived(connection: sa.Connection, open_orders: sa.Table, day: date) -
     return f"Took {counted(count, 'line')} due by {day} off the open orders, which leaves {left:,}."
 
 
+def doubt_arrivals(connection: sa.Connection, open_orders: sa.Table, read_on: date) -> list[str]:
+    count = connection.scalar(sa.select(sa.func.count()).where(open_orders.c.due_date < read_on))
+    doubt = (
+        f"The open orders have {counted(count or 0, 'line')} due before {read_on}. If those goods are in this stock, "
+        f"they now count twice: import it again with --arrived-by {read_on}, or import the orders that are still open."
+    )
+    return [doubt] if count else []
+
+
 def _refuse_partial_file(connection: sa.Connection, table: sa.Table, export: Export) -> None:
     """One branch's stock, or a price list, is easily taken for an addition to what is there."""
     if export.table == "inventory":

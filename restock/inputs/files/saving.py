@@ -1,6 +1,7 @@
 """An export into its table: all or nothing, and only where the table is one that an import made."""
 
 import re
+from contextlib import suppress
 from datetime import date
 from typing import Any
 
@@ -12,7 +13,7 @@ from restock.config.spelling import counted
 from restock.database import connect, database_errors, describe, is_missing_file, with_retries
 from restock.errors import ConfigError, InputError
 from restock.grids import slices
-from restock.inputs.files.clearing import clear_all, clear_arrived, clear_days
+from restock.inputs.files.clearing import clear_all, clear_arrived, clear_days, doubt_arrivals
 from restock.inputs.files.export import Export
 from restock.inputs.headers import find_name
 from restock.inputs.reading import Scope, read_tables
@@ -68,8 +69,8 @@ def save(
                     notes = _refuse_repeats(connection, table, export)
                 else:
                     notes = clear_all(connection, table, export, is_meant=replace)
-                if arrived_by:
-                    notes.append(clear_arrived(connection, _imported_orders(connection, settings), arrived_by))
+                if export.table == "inventory":
+                    notes += _settle_arrivals(connection, settings, rows.date.max().date(), arrived_by)
                 for part in slices(len(rows), BATCH_ROWS):
                     insert(connection, table, rows[part])
                 connection.commit()
@@ -125,11 +126,14 @@ def _is_imported(connection: sa.Connection, table: sa.Table, found: str | None) 
     return f"restock_import_{table.name}" in [mark["name"] for mark in marks]
 
 
-def _imported_orders(connection: sa.Connection, settings: Settings) -> sa.Table:
-    table = _define("open_orders", settings)
-    if not _is_imported(connection, table, find_name(table.name, list_tables(connection), "the database")):
+def _settle_arrivals(connection: sa.Connection, settings: Settings, read_on: date, day: date | None) -> list[str]:
+    with suppress(ConfigError):  # the open orders come from elsewhere
+        orders = _define("open_orders", settings)
+        if _is_imported(connection, orders, find_name(orders.name, list_tables(connection), "the database")):
+            return [clear_arrived(connection, orders, day)] if day else doubt_arrivals(connection, orders, read_on)
+    if day:
         raise InputError("--arrived-by clears open orders that were imported, and there are none; leave it out")
-    return table
+    return []
 
 
 def _refuse_repeats(connection: sa.Connection, table: sa.Table, export: Export) -> list[str]:

@@ -95,5 +95,10 @@ class Statuses:
             self.notes.append(text.format(counted(rows.sum(), "row")))
 
 
+def hints_at_delivery(headers: Iterable[str]) -> list[str]:
+    """The columns that may say that an order is no longer open."""
+    return _headed(headers, f"{STATUS}|{RECEIVED}|{RECEIVED_ON}")
+
+
 def _headed(headers: Iterable[str], pattern: str) -> list[str]:
     return [header for header in headers if re.fullmatch(pattern, plain(header))]
