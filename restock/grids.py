@@ -27,7 +27,7 @@ def running_total(values: Floats | Flags) -> Floats:
     return totals
 
 
-def centred_sum(values: Floats, width: int) -> Floats:
+def centred_sum(values: Floats | Flags, width: int) -> Floats:
     """Sums over `width` columns around each column; at either end the window stops moving and keeps its width."""
     totals, columns = running_total(values), values.shape[-1]
     first = np.clip(np.arange(columns) - width // 2, 0, max(columns - width, 0))

@@ -19,6 +19,7 @@ PRIOR_TILTS = {
     "rival_offers": 0.0,
     "lift": 0.0,
     "silence": -1.0,
+    "jump": 0.8,
 }
 FIRMNESS = 20.0
 LEVEL_DRIFT = 0.03  # the relative variance of a level that no amount of history removes
@@ -38,7 +39,7 @@ class Baseline:
         blend = fit_non_negative(levels, demand / np.maximum(usual, 1e-9), weight * usual, PRIOR_BLEND, FIRMNESS)
         blend /= blend.sum()
         tilts = [name for name in windows.features if name in PRIOR_TILTS or "movement" in name]
-        design, level = windows.select(tilts), usual * _combine(blend, levels)
+        level, design = _level_and_tilts(windows, blend, tilts)
         prior = np.array([PRIOR_TILTS.get(name, 0.0) for name in tilts])
         coefficients = fit_poisson(
             lambda c: (level * np.exp(_combine(c, design)), design), demand, weight, prior, FIRMNESS
@@ -46,10 +47,15 @@ class Baseline:
         return cls(blend, tilts, coefficients)
 
     def mean(self, windows: Windows) -> Floats:
-        tilt = np.exp(_combine(self.coefficients, windows.select(self.tilts)).clip(-3, 3))
-        return np.maximum(
-            windows["level"] * windows.exposure * _combine(self.blend, windows.select(LEVELS)) * tilt, 1e-9
-        )
+        level, design = _level_and_tilts(windows, self.blend, self.tilts)
+        return np.maximum(level * np.exp(_combine(self.coefficients, design).clip(-3, 3)), 1e-9)
+
+
+def _level_and_tilts(windows: Windows, blend: Floats, tilts: list[str]) -> tuple[Floats, Floats]:
+    blended, design = _combine(blend, windows.select(LEVELS)), windows.select(tilts)
+    # A shop that has seen no jumps learns a slow blend; an unmistakable one still moves it toward the fast level.
+    design[tilts.index("jump")] *= np.log(windows["level_1"] / blended).clip(-2, 2)
+    return windows["level"] * windows.exposure * blended, design
 
 
 def precision(windows: Windows) -> Floats:
@@ -69,8 +75,9 @@ def compound(windows: Windows, mean: Floats) -> tuple[Floats, Floats, Floats]:
     # Where a series always sells, its zeros cannot tell how many sales make up a period, but its steadiness can.
     always = np.minimum(windows["share_4"], 1) ** 20
     arrivals = np.maximum(-np.log1p(-share), always / spread) * mean / windows["level"]
-    doubt = 1 / (seen + 1) + LEVEL_DRIFT
+    doubt = np.minimum(1 / (seen + 1) + LEVEL_DRIFT, (spread + 1 - share) / 2)  # a level varies less than its sales
     chance = (-np.expm1(-np.log1p(arrivals * doubt) / doubt)).clip(1e-5, 1 - 1e-4)
+    chance = np.where(windows.whole, np.minimum(chance, mean + 1e-5), chance)
     size = np.maximum(mean / chance, windows.whole)
     sales = np.maximum(share * length / chance, np.minimum(length, 1))
     several = (1 - 1 / sales).clip(min=0)

@@ -16,6 +16,7 @@ from restock.models.panel import TINY, Panel
 LEVELS = [*(f"level_{speed}" for speed in range(5)), "sure_level"]
 SHIFT_EVIDENCE = 8  # the squared standard score at which a change of level is half believed
 LONG_SILENCE = 10  # in sales missed
+JUMP_EVIDENCE = 20  # the one from which it is beyond doubt
 NOT_NEW = 9999
 
 Features = dict[str, Floats]
@@ -60,7 +61,7 @@ def describe(panel: Panel, series: Ints, origin: Ints, start: Floats | Ints, end
         features["own_response"] = past.response_to_offers()[owner] * (window["offer"] - features["recent_offer"])
         features["own_slope"] = past.response_to_lift()[owner] * features["lift"]
     if panel.chunk.calendar.frequency == "day":
-        first, doubt = start.astype(np.int64), (12 * past.long_size * (past.lumpiness + 0.01))[owner]
+        first, doubt = start.astype(np.int64), past.weekday_doubt()[owner]
         odd_days, gain = span % 7, np.zeros(len(series), np.float32)  # over whole weeks, the weekdays cancel
         for step in range(int(odd_days.max(initial=0))):
             sold, expected = panel.weekday_sums_before(series, origin, first + step)
@@ -109,6 +110,7 @@ class _Past:
             "last_size": panel.rate[series, self.last_sale] * has_sold / sale_size,
             "quiet": quiet,
             "quiet_surprise": quiet * self.mean("sales", 4),
+            "jump": (self._evidence(levels, 1, levels[3], noise) / JUMP_EVIDENCE - 1).clip(0, 1),
             "silence": np.log(np.maximum(quiet * self.mean("sales", 4) / LONG_SILENCE, 1)),
             "age": np.minimum(self.age, 1.2 * calendar.year),
             "youth": np.where(panel.launch[series] > calendar.now / 10, self.age, NOT_NEW),
@@ -119,6 +121,11 @@ class _Past:
             fast, slow = movement.values[movement.group[series], self.origin].T
             features |= {f"fast_movement_{number}": fast, f"slow_movement_{number}": slow}
         return features | ({"recent_offer": self.mean("offer", 2)} if "offer" in panel.drivers else {})
+
+    def weekday_doubt(self) -> Floats:
+        """In units sold. What comes back every week is the pattern, and no part of the noise."""
+        weekly = 0.6 * self.sums["week_step", 4] / self.sums["amount", 4] + self.long_size / (self.sums["sales", 4] + 1)
+        return 12 * (np.minimum(self.long_size * self.lumpiness, weekly) + 0.01 * self.long_size)
 
     def response_to_offers(self) -> Floats:
         """How much more than the shop's usual response the series sold on offer."""
@@ -147,9 +154,13 @@ class _Past:
 
     def _sure(self, levels: list[Floats], noise: Floats) -> Floats:
         """The slowest level, moved toward each faster one as far as their gap stands out from the noise."""
-        sure, usual = levels[4], (levels[2] + levels[3]) / 2
+        sure = levels[4]
         for speed in reversed(range(4)):
-            gap = levels[speed] - sure
-            evidence = gap**2 * 2 * self.sums["weight", speed] / (noise * np.maximum(levels[speed] / usual, 1))
-            sure = sure + gap * evidence / (evidence + SHIFT_EVIDENCE)
+            evidence = self._evidence(levels, speed, sure, noise)
+            sure = sure + (levels[speed] - sure) * evidence / (evidence + SHIFT_EVIDENCE)
         return sure
+
+    def _evidence(self, levels: list[Floats], speed: int, slower: Floats, noise: Floats) -> Floats:
+        """The squared standard score of the gap between a level and a slower one."""
+        rise = np.maximum(2 * levels[speed] / (levels[2] + levels[3]), 1)
+        return (levels[speed] - slower) ** 2 * 2 * self.sums["weight", speed] / (noise * rise)

@@ -5,13 +5,14 @@ import numpy as np
 from restock.arrays import Floats, Ints
 from restock.grids import fade, latest_before, running_total
 from restock.models.response import Pricing
-from restock.models.seasons import echo, own_season
+from restock.models.seasons import echo, off_season, own_season
 from restock.models.shop import Chunk
 
 # A statistic's *speed* is a position here: 0 forgets fastest.
 HALF_LIVES = {"day": (2, 6, 18, 55, 220), "week": (1, 2.5, 6, 16, 52), "month": (1, 2, 4.5, 11, 30)}
 WEEKDAY_HALF_LIFE_WEEKS = 26
-STEADY_SHARE, AN_OFFER = 0.75, 0.25
+STEADY_SHARE, FEWEST_SALES = 0.75, 8  # steady: most periods with a sale follow another
+AN_OFFER = 0.25
 TINY = np.float32(1e-12)
 
 Slot = tuple[str, int]
@@ -81,18 +82,22 @@ class Panel:
         """From steady sales at regular prices: two large orders or offers a year apart would pass for a season."""
         calendar, now = self.chunk.calendar, self.chunk.calendar.now
         plain = self.known & (self.drivers["offer"][:, :now] < AN_OFFER) if self.chunk.response else self.known
-        selling = (plain & (self.demand > 0)).sum(axis=1)
-        rows = np.flatnonzero((selling > calendar.year) & (selling > STEADY_SHARE * plain.sum(axis=1)))
+        sold = plain & (self.demand > 0)
+        selling, running = sold.sum(axis=1), (sold[:, 1:] & (sold | ~plain)[:, :-1]).sum(axis=1)
+        is_steady = (running > STEADY_SHARE * selling) & (selling > max(calendar.year / 8, FEWEST_SALES))
+        rows = np.flatnonzero(is_steady & (plain.sum(axis=1) > calendar.year))
         season, trust = own_season(self.demand[rows] * plain[rows], self.exposure[rows, :now] * plain[rows], calendar)
         self.exposure[rows] *= season
         self.drivers["echo"][rows] *= 1 - trust[:, None]
+        in_season = ~off_season(self.demand[rows], self.exposure[rows, :now], calendar)
+        for values in (self.known, self.demand, self.counted, self.exposure):
+            values[rows, :now] *= in_season
 
     def _fade_statistics(self) -> tuple[list[Slot], Floats]:
         now = self.chunk.calendar.now
         rate = np.ascontiguousarray(self.rate.T)
         weight = np.ascontiguousarray(np.sqrt(self.exposure[:, :now]).T)
-        amount, root, step = weight * rate, np.sqrt(rate), np.zeros_like(rate)
-        step[1:] = (weight[:-1] > 0) * np.abs(rate[1:] - rate[:-1])
+        amount, root, step = weight * rate, np.sqrt(rate), _steps(rate, weight, lag=1)
         statistics = {
             "weight": (weight, range(5)),
             "amount": (amount, range(5)),
@@ -102,6 +107,8 @@ class Panel:
             "step": (weight * step, (3,)),
             "step_square": (weight * step * step, (3,)),
         }
+        if self.chunk.calendar.frequency == "day":
+            statistics["week_step"] = (weight * _steps(rate, weight, lag=7) ** 2, (4,))
         for name in self.drivers.keys() - {"discount"}:
             statistics[name] = (weight * self.drivers[name][:, :now].T, (2, 4) if name in ("offer", "lift") else (2,))
         if "offer" in statistics:
@@ -124,3 +131,10 @@ class Panel:
         sums[7 : now + 7, 0], sums[7 : now + 7, 1] = self.demand.T, self.exposure[:, :now].T * amount / weight
         fade(sums.reshape(-1, 1, 14 * count), np.array([WEEKDAY_HALF_LIFE_WEEKS]))
         return sums
+
+
+def _steps(rate: Floats, weight: Floats, lag: int) -> Floats:
+    """How far each period's rate is from that of `lag` periods before, where that one is known."""
+    steps = np.zeros_like(rate)
+    steps[lag:] = (weight[:-lag] > 0) * np.abs(rate[lag:] - rate[:-lag])
+    return steps

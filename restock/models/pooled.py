@@ -26,6 +26,7 @@ MEAN = {
     "learning_rate": 0.15,
 }
 SHAPE = {"num_iterations": 15, "num_leaves": 12, "learning_rate": 0.2}
+NOISELESS = 0.005  # series below this, such as standing orders, would narrow the shape for all the others
 STRETCHES = 16
 DATING = ("age", "sales_seen")  # trees would recognise a date by these, and learn its surprise as if it were foreseen
 # A short history has seen few of the shifts that demand makes. This is their relative size, and how fast it is learnt.
@@ -72,6 +73,7 @@ class PooledModel:
         scale = scale * np.exp(stretch)
 
         kind = kind_of(centre * np.cbrt(size), scale * np.cbrt(size), windows.whole)
+        weight *= (windows["noise"] / NOISELESS).clip(max=1) ** 3
         shapes = measure_shapes(((root - centre) / scale)[sold], kind[sold], weight[sold])
         unseen = UNSEEN_SHIFT**2 * exp(-now * DAYS_A_PERIOD[calendar.frequency] / DAYS_TO_SEE)
         return cls(baseline, mean_trees, chance_trees, centre_trees, scale_trees, shapes, unseen, reach)

@@ -7,6 +7,7 @@ from restock.demand.periods import DAYS_A_PERIOD, Calendar
 from restock.grids import centred_sum, ratio
 
 SEASON_WIDTH = {"day": 7, "week": 1, "month": 1}
+OFF_SEASON = 0.25  # of an ordinary period
 FAINT_SEASON = 0.35  # a series that repeats less of its other years than this has no season of its own
 UNTESTED_SEASON = 0.6  # the trust in a group's season that has been seen only once
 
@@ -34,6 +35,14 @@ def own_season(sold: Floats, usual: Floats, calendar: Calendar) -> tuple[Floats,
     beyond_chance, repeated = (evidence - 1).clip(min=0), ratio(agreement, (paired**2).sum(axis=1)).clip(0, 1)
     trust = repeated * (repeated / FAINT_SEASON - 1).clip(0, 1) * beyond_chance / (beyond_chance + 0.5)
     return _factor(others, trust), trust
+
+
+def off_season(sold: Floats, exposure: Floats, calendar: Calendar) -> Flags:
+    """The periods whose zeros say nothing of the level in season, unless the series has lately sold in them."""
+    width, lately = SEASON_WIDTH[calendar.frequency], slice(-calendar.year // 4, None)
+    is_off = centred_sum(exposure, width) < OFF_SEASON * centred_sum(exposure > 0, width)
+    expected = ratio(sold.sum(axis=1), exposure.sum(axis=1)) * (exposure * is_off)[:, lately].sum(axis=1)
+    return is_off & ((sold * is_off)[:, lately].sum(axis=1) <= 3 * expected)[:, None]
 
 
 def _factor(excess: Floats, trust: Floats) -> Floats:

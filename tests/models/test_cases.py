@@ -235,3 +235,31 @@ def test_when_large_steady_items_each_peak_in_a_month_of_their_own_then_each_pea
     assert forecasts.p50[is_peak].mean() > 2000
     assert_allclose(forecasts.p50[~is_peak], 1000, rtol=0.2)
     assert forecasts.p05.min() > 500
+
+
+def test_when_an_item_sells_only_in_july_then_it_is_stocked_in_june_and_not_in_august():
+    random, dates = np.random.default_rng(5), pd.date_range(end=day(-1), periods=800)
+    july = sold("a", random.poisson(np.where(dates.month == 7, 20, 0)))
+    forecast = answer_for(poisson_shop(20, 800), july, forecast={"horizon": 60}).forecast("a").set_index("period_start")
+    assert forecast["mean"]["2026-07-05":"2026-07-25"].mean() == pytest.approx(20, rel=0.2)
+    assert forecast["mean"][:"2026-06-25"].max() < 1
+    assert forecast["mean"]["2026-08-07":].max() < 1
+
+
+def test_when_an_item_sells_only_on_tuesdays_then_so_does_its_forecast():
+    tuesdays = sold("a", np.random.default_rng(6).poisson(np.where(np.arange(364) % 7 == 1, 50, 0)))
+    forecast = answer_for(poisson_shop(30, 364), tuesdays).forecast("a")
+    assert_allclose(forecast.p50, np.where(forecast.period_start.dt.day_of_week == 1, 50, 0), rtol=0.2)
+
+
+def test_when_a_calm_shop_s_item_has_sold_tenfold_for_five_days_then_its_level_has_moved_most_of_the_way():
+    jumped = sold("a", np.random.default_rng(7).poisson([5] * 395 + [50] * 5))
+    assert answer_for(poisson_shop(30, 400), jumped).levels("a").order_up_to > 14 * 20
+
+
+def test_when_most_items_are_standing_orders_then_the_others_keep_their_safety_stock():
+    standing = [sold(f"standing {number}", [10] * 300) for number in range(28)]
+    answer = answer_for(*standing, poisson_shop(11, 300, rates=(20, 20)))
+    levels = answer.recommendations.set_index("item_id").order_up_to
+    assert levels.filter(like="other").mean() == pytest.approx(308, abs=12)  # the 0.95 quantile of Poisson(280)
+    assert levels.filter(like="standing").max() <= 145
