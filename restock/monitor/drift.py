@@ -18,10 +18,16 @@ from restock.monitor.live import SCORED_PERIODS
 from restock.monitor.metrics import SPANS_ALL, score_groups
 from restock.monitor.outcomes import Outcomes
 
-CHANCE = 0.001  # of a false alarm, for each test on each night
+CHANCE = 0.001  # of a false alarm, for each test and direction on each night
 FEWEST_PERIODS = 5  # to tell how much a figure varies
-LEVEL_SPANS = {"day": (3, 7), "week": (1, 4), "month": (1, 3)}  # a short one for a leap, a long one for a small shift
+# Short spans find a leap, and long ones a small shift. The short ones get a fresh try more often, so less chance.
+LEVEL_SPANS = {
+    "day": {3: CHANCE / 10, 5: CHANCE / 3, 7: CHANCE},
+    "week": dict.fromkeys((1, 2, 4), CHANCE),
+    "month": dict.fromkeys((1, 3), CHANCE),
+}
 SWINGS = 52  # how many earlier spans show what is usual
+MEMORIES = (1, 4)  # in spans or weeks: the short one follows a season best, and the long one a steady shop
 LEVEL_FACTOR = 1.2  # sales against the forecast, either way
 LOSS_FACTOR = 1.1  # loss against the baseline's
 MEANT_TO_MISS, MOST_MISSED = 0.1, 0.2  # shares of outcomes outside the band
@@ -38,19 +44,18 @@ def drift_alerts(outcomes: Outcomes, history: History) -> list[Alert]:
 
 
 def _level_drift(outcomes: Outcomes, demand: Floats, frequency: str) -> Iterator[Alert]:
-    """Sales are further from the forecast than this shop's sales ever stray from those of the span before."""
+    """Sales are further from the forecast than this shop's sales ever stray from their own recent mean."""
     if not (demand > 0).any():
         return
     one_sale = min(float(np.median(demand[demand > 0])), 1.0)  # less than a unit, for goods sold by weight
-    for span in LEVEL_SPANS[frequency]:
+    for span, chance in LEVEL_SPANS[frequency].items():
         latest = _foreseen(outcomes, demand.shape[1] - span)
-        swings = _swings(demand[:, :-span], span, 7 if frequency == "day" else span, one_sale)
-        if len(np.unique(latest.period)) < min(span, 3) or len(swings) < FEWEST_PERIODS:
+        if len(np.unique(latest.period)) < min(span, 3):
             continue
         sold, expected = latest.actual.sum() + one_sale, latest.mean.sum() + one_sale
-        # The median is deaf to last Christmas. A shop that sells little is never surer than its count of sales allows.
-        usual = max(1.48 * np.median(np.abs(swings)), np.sqrt(one_sale / min(sold, expected)))
-        limit, shift = _beyond_chance(len(swings)) * usual, np.log(sold / expected)
+        past, lag, shift = demand[:, :-span], 7 if frequency == "day" else span, np.log(sold / expected)
+        counting = np.sqrt(one_sale / min(sold, expected))  # a shop is never surer than its count of sales allows
+        limit = min(_limit(_swings(past, span, lag, memory, one_sale), span, counting, chance) for memory in MEMORIES)
         lasting = np.sign(shift) * np.log(np.divide(*_without_oddest(latest) + one_sale))
         if abs(shift) > limit and lasting > max(np.log(LEVEL_FACTOR), limit / 2):
             message = (
@@ -100,16 +105,25 @@ def _without_oddest(outcomes: Outcomes) -> Floats:
     return units.sum(axis=1) - (units[:, np.argmax(excess * np.sign(excess.sum()))] if len(excess) > 1 else 0)
 
 
-def _swings(demand: Floats, span: int, lag: int, one_sale: float) -> Floats:
-    """The log of each span's sales over those `lag` periods before, on the series known in both; the latest first."""
-    later, earlier = demand[:, lag:][:, ::-1], demand[:, :-lag][:, ::-1]
-    count = min(later.shape[1] // span, SWINGS)
-    later, earlier = later[:, : count * span], earlier[:, : count * span]
-    known = ~np.isnan(later + earlier)
-    after, before = (
-        np.where(known, sales, 0).sum(axis=0).reshape(count, span).sum(axis=1) for sales in (later, earlier)
-    )
+def _swings(demand: Floats, span: int, lag: int, memory: int, one_sale: float) -> Floats:
+    """The log of each span's sales over their mean `lag`, 2 `lag`, ... periods before. The spans overlap."""
+    count = min(demand.shape[1] - memory * lag, SWINGS * span)
+    if count < span:
+        return np.empty(0)
+    later, *earlier = (demand[:, : demand.shape[1] - back * lag][:, -count:] for back in range(memory + 1))
+    usual = np.mean(earlier, axis=0)
+    known = ~np.isnan(later + usual)
+    after, before = (np.convolve(sales.sum(axis=0, where=known), np.ones(span), "valid") for sales in (later, usual))
     return np.log((after + one_sale) / (before + one_sale))[after + before > 0]
+
+
+def _limit(swings: Floats, span: int, least_spread: float, chance: float) -> float:
+    """The largest swing that chance explains. The median is deaf to last Christmas."""
+    separate = len(swings) // span
+    if separate < FEWEST_PERIODS:
+        return np.inf
+    evidence = separate * (1.5 if span > 1 else 1)  # what overlapping spans are worth beyond separate ones
+    return _beyond_chance(evidence, chance) * max(1.48 * float(np.median(np.abs(swings))), least_spread)
 
 
 def _sure_mean(values: Floats) -> float:
@@ -121,8 +135,8 @@ def _sure_mean(values: Floats) -> float:
     return float(values.mean()) if abs(values.mean()) > margin else 0.0
 
 
-def _beyond_chance(degrees_of_freedom: int) -> float:
-    return float(stdtrit(degrees_of_freedom, 1 - CHANCE))
+def _beyond_chance(degrees_of_freedom: float, chance: float = CHANCE) -> float:
+    return float(stdtrit(degrees_of_freedom, 1 - chance))
 
 
 def _over(span: int, frequency: str) -> str:

@@ -62,6 +62,15 @@ def test_when_weekly_sales_double_then_the_first_week_is_enough():
     assert alerts_on(sales(60, 0, 2), 1, "week")["bias_drift"].startswith("Last week sales were")
 
 
+@pytest.mark.parametrize(("frequency", "change", "nights"), [("day", 1.4, (7, 6, 5, 4, 3)), ("week", 1.8, (2, 1))])
+def test_when_a_shop_of_eight_items_shifts_then_it_is_nearly_always_told_soon(frequency, change, nights):
+    shops = [sales(8, seed, change) for seed in range(100, 130)]
+
+    told = [any("bias_drift" in alerts_on(demand, night, frequency) for night in nights) for demand in shops]
+
+    assert np.mean(told) >= 0.8
+
+
 def test_when_half_the_items_gain_what_the_rest_lose_then_coverage_drifts_and_the_level_does_not():
     change = np.resize([1.9, 0.1], (200, 1))
 
