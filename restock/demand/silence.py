@@ -37,9 +37,8 @@ class Activity:
             sold, known = demand[:, block] > 0, ~np.isnan(demand[:, block])
             sales, periods = sold.sum(axis=1), known.sum(axis=1)
             selling[:, block] = sum_by(location, sold, locations)
-            # A silence does not lower the rates by which it is judged.
-            traded = selling[:, block].sum(axis=1)[location] > 0
-            share = np.where(traded, (sales + sales_before) / np.maximum(periods + known_before + 1, size / 2), share)
+            if sales.any():  # a stopped feed must not lower the rates by which it is judged
+                share = (sales + sales_before) / np.maximum(periods + known_before + 1, size / 2)
             surprise[:, block] = sum_by(location, known * -np.log1p(-share).astype(np.float32)[:, None], locations)
             sales_before, known_before = sales, periods
         return cls(selling, surprise)

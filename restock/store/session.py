@@ -18,7 +18,8 @@ from restock.errors import ConfigError, LockedError, RestockError
 
 Result = TypeVar("Result")
 
-LOCK_PATIENCE = 2.0  # seconds; a server takes a moment to notice that the last holder has died
+# Seconds. A server takes a moment to notice that the last holder has died, but a run should not wait out a live one.
+LOCK_PATIENCE, OWN_LOCK_PATIENCE = 0.3, 2.0
 READER_PATIENCE = 600.0  # seconds for which a reader of a SQLite file may hold up a commit
 
 SET_UP = {
@@ -51,6 +52,7 @@ class Session:
             raise ConfigError(f"the URL of the output database, {self.name}, names no database; add one after the /")
         self._connection: Connection | None = None
         self._file_lock: Any = None
+        self._patience = LOCK_PATIENCE
 
     def __enter__(self) -> Self:
         if self.kind == "sqlite":
@@ -93,11 +95,12 @@ class Session:
         connection = self._connection = self.engine.connect()
         for statement in SET_UP[self.kind]:
             connection.exec_driver_sql(statement)
-        deadline = time.monotonic() + LOCK_PATIENCE
+        deadline = time.monotonic() + self._patience
         while self.kind in TAKE_LOCK and not connection.exec_driver_sql(TAKE_LOCK[self.kind]).scalar():
             if time.monotonic() > deadline:
                 raise self._locked()
             time.sleep(0.05)
+        self._patience = OWN_LOCK_PATIENCE  # on reconnecting, the last holder is most likely this very run
         connection.commit()
         return connection
 
@@ -116,7 +119,7 @@ class Session:
             raise RestockError(f"cannot write to {self.name}: there is no folder {path.parent}; create it")
         self._file_lock = FileLock(f"{path}.lock")
         try:
-            self._file_lock.acquire(timeout=LOCK_PATIENCE)
+            self._file_lock.acquire(blocking=False)
         except Timeout:
             raise self._locked() from None
         except OSError as error:
