@@ -19,7 +19,7 @@ SELLING_PERIODS = 30
 LATELY = {"day": 364, "week": 52, "month": 36}
 PERIODS_LEARNT = 112
 POOLED_SCORES = ndtri(QUANTILES)
-RECIPE = Recipe(rounds=2, most_rounds=20, evidence=25, leaves=3, learning_rate=0.06, fewest_in_leaf=12)
+RECIPE = Recipe(rounds=3, most_rounds=20, evidence=30, leaves=3, learning_rate=0.04, fewest_in_leaf=15)
 GOLDEN_RATIO = 0.6180339887
 
 

@@ -15,7 +15,6 @@ from restock import job
 from restock.errors import RestockError
 from restock.models import per_item
 from restock.monitor.review import Review
-from restock.store import session
 from tests.support import faults
 from tests.support.faults import Proxy, exit_code, polling, start_run
 from tests.support.nights import HORIZON, SERIES, Shop, night, shop_tables
@@ -57,14 +56,12 @@ def test_when_runs_are_killed_at_every_write_then_a_reader_sees_whole_runs_and_t
     assert list(errors) == ["the process died before it could finish"]
 
 
-def test_when_two_runs_overlap_then_the_second_exits_with_4_and_the_lock_dies_with_the_first(shop, monkeypatch):
+def test_when_two_runs_overlap_then_the_second_exits_with_4_and_the_lock_dies_with_the_first(shop):
     arrived = faults.processes.Event()
     first = start_run(shop, 0, faults.wait_before_publishing, arrived)
     assert arrived.wait(60)
 
-    with monkeypatch.context() as patch:
-        patch.setattr(session, "LOCK_PATIENCE", 0.1)
-        second = shop.run_command(0)
+    second = shop.run_command(0)
     assert (second.exit_code, shop.statuses(), shop.shown_run()) == (4, ["running"], None)
     assert "another run holds the lock" in second.stderr
     assert shop.run(0, dry_run=True).series == SERIES

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from restock.database import connect
 from restock.errors import LockedError
-from restock.store import migrations, session
+from restock.store import migrations
 from restock.store.columns import database_of
 from restock.store.migrations import SPELLINGS, STEPS, migrate, schema_script, schema_version
 from restock.store.schema import metadata
@@ -68,7 +68,6 @@ def test_when_a_database_of_the_first_schema_is_opened_then_its_run_is_kept_and_
 def test_when_there_is_a_later_step_then_it_runs_once_and_only_under_the_lock(database_url, tmp_path, monkeypatch):
     step = tmp_path / "later.sql"
     step.write_text("CREATE TABLE restock_later (at $moment)$options;\n")
-    monkeypatch.setattr(session, "LOCK_PATIENCE", 0.5)
     with Session(database_url) as holder:
         holder.transaction(migrate)
         monkeypatch.setattr(migrations, "STEPS", [*STEPS, step])
@@ -83,12 +82,9 @@ def test_when_there_is_a_later_step_then_it_runs_once_and_only_under_the_lock(da
         assert holder.transaction(lambda connection: sa.inspect(connection).has_table("restock_later"))
 
 
-def test_when_two_postgresql_accounts_reach_the_same_tables_by_other_paths_then_they_share_the_lock(
-    new_database, monkeypatch
-):
+def test_when_two_postgresql_accounts_reach_the_same_tables_by_other_paths_then_they_share_the_lock(new_database):
     url = new_database("postgresql")
     execute(url, "CREATE SCHEMA own")
-    monkeypatch.setattr(session, "LOCK_PATIENCE", 0.1)
 
     with Session(url) as holder:
         holder.transaction(migrate)
