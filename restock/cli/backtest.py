@@ -47,6 +47,7 @@ def command(
     # An old export serves as well as a live feed.
     end = end_of_data(inputs.sales, settings.forecast, as_of)
     result = backtest(inputs, settings, end, Extent(days, series, dates))
+    written = write_tables(result, output) if output else []  # first, as a closed pipe ends the command
     show(result, is_synthetic=is_demo)
-    if output:
-        click.echo(f"\nWrote {', '.join(str(path) for path in write_tables(result, output))}.")
+    if written:
+        click.echo(f"\nWrote {', '.join(map(str, written))}.")
