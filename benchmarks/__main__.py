@@ -22,9 +22,12 @@ API_SCRIPT = "import sys, pandas, restock; restock.forecast(pandas.read_csv(sys.
 @click.argument("scenarios", nargs=-1, type=click.Choice(SCENARIOS))
 @click.option("--series", default=10_000, show_default=True)
 @click.option("--days", default=365, show_default=True)
+@click.option("--repeats", default=1, show_default=True, help="Give the quickest of so many of each kind of run.")
 @click.option("--peer", metavar="PYTHON", help="Also time peer.py, with this interpreter.")
 @click.option("--server", "servers", multiple=True, metavar="URL", help="Also run in a new database on this server.")
-def main(scenarios: tuple[str, ...], series: int, days: int, peer: str | None, servers: tuple[str, ...]) -> None:
+def main(
+    scenarios: tuple[str, ...], series: int, days: int, repeats: int, peer: str | None, servers: tuple[str, ...]
+) -> None:
     """Time a whole run on a synthetic shop in SQLite, and each further scenario as a ratio to it.
 
     pooled: without per-item models. stock: with items, suppliers, inventory and open orders. commands: each other
@@ -36,31 +39,36 @@ def main(scenarios: tuple[str, ...], series: int, days: int, peer: str | None, s
         click.echo(f"{series:,} series, {days} days, {shop.scalar('SELECT count(*) FROM sales'):,} sales rows")
         if "nights" in scenarios:
             nights(shop)
-        usual = run(shop.config())
+        usual = first_run(shop, repeats)
         show("run", usual, usual)
         if peer:
             show("mlforecast script", measure(peer, Path(__file__).with_name("peer.py"), folder / "shop.db"), usual)
         if "pooled" in scenarios:
-            show("run, per_item: false", run(shop.config(per_item=False)), usual)
+            show("run, per_item: false", first_run(shop, repeats, per_item=False), usual)
         if {"stock", "commands"} & set(scenarios):
-            show("run, with stock", run(shop.config(stock=True)), usual)
+            show("run, with stock", first_run(shop, repeats, stock=True), usual)
         if "commands" in scenarios:
             for command, cost in commands(shop).items():
                 show(command, cost, usual)
         for server in servers:
             with scratch_database(server) as url:
-                cost = run(Shop.build(url, folder, series, days).config())
+                cost = first_run(Shop.build(url, folder, series, days), repeats)
                 show(f"run, on {sa.make_url(url).get_backend_name()}", cost, usual)
 
 
-def run(config: Path, days_earlier: int = 0) -> Cost:
-    return restock("run", "--config", config, "--as-of", AS_OF - timedelta(days_earlier))
+def first_run(shop: Shop, repeats: int, **options: bool) -> Cost:
+    """The quickest of some runs, each without earlier results to supersede."""
+    costs = []
+    for _ in range(repeats):
+        shop.forget_runs()
+        costs.append(restock("run", "--config", shop.config(**options), "--as-of", AS_OF))
+    return min(costs, key=lambda cost: cost.seconds)
 
 
 def nights(shop: Shop) -> None:
     first = None
     for night in range(1, NIGHTS + 1):
-        cost = run(shop.config(), days_earlier=NIGHTS + 1 - night)
+        cost = restock("run", "--config", shop.config(), "--as-of", AS_OF - timedelta(NIGHTS - night))
         first = first or cost
         if night in (1, NIGHTS - 5, NIGHTS):
             show(f"night {night} ({shop.scalar('SELECT count(*) FROM restock_forecasts'):,} forecasts)", cost, first)

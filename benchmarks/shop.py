@@ -54,6 +54,13 @@ class Shop:
         path.write_text(yaml.safe_dump(settings))
         return path
 
+    def forget_runs(self) -> None:
+        with connect(self.url).begin() as connection:
+            found = sa.inspect(connection)
+            for kind, names in (("VIEW", found.get_view_names()), ("TABLE", found.get_table_names())):
+                for name in (name for name in names if name.startswith("restock_")):
+                    connection.exec_driver_sql(f"DROP {kind} {name}")
+
     def scalar(self, query: str) -> int:
         with connect(self.url).connect() as connection:
             return int(connection.scalar(sa.text(query)))
