@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import pandas as pd
 from pydantic import ValidationError
 
-from restock.config.loading import load_settings
+from restock.config.loading import load_settings, way_out_of
 from restock.config.settings import Frequency, Settings, Weekday
 from restock.demand.building import build_history, end_of_data
 from restock.errors import ConfigError
@@ -66,8 +66,7 @@ def _settings(**sections: object) -> Settings:
         return Settings.model_validate(unused | sections)
     except ValidationError as error:
         fault = error.errors()[0]
-        reason = fault["msg"].removeprefix("Value error, ")
-        raise ConfigError(f"{fault['loc'][-1]} is {fault['input']!r}; {reason[0].lower()}{reason[1:]}") from None
+        raise ConfigError(f"{fault['loc'][-1]} is {fault['input']!r}; {way_out_of(fault)}") from None
 
 
 def _day(value: date | str | None) -> date | None:

@@ -54,7 +54,7 @@ def validate_options(url: str, lead_time_days: int, timezone: str, frequency: st
     except ValidationError as error:
         details = error.errors()[0]
         name = "the URL" if details["loc"] == ("database",) else f"--{details['loc'][-1]}".replace("_", "-")
-        raise ConfigError(f"{name} is not valid; {_way_out(details)}") from None
+        raise ConfigError(f"{name} is not valid; {way_out_of(details)}") from None
 
 
 def _expand(written: str, *, is_url: bool) -> str:
@@ -181,7 +181,7 @@ class _ConfigFile:
         if error["type"] == "missing":
             self.fault(key, f"is missing; {REQUIRED[key]}")
         elif not (key[:-1] == ("inputs",) and error["type"] == "literal_error"):
-            self.fault(key, f"is {self.shown(key)}; {_way_out(error)}")
+            self.fault(key, f"is {self.shown(key)}; {way_out_of(error)}")
 
     def shown(self, key: Key) -> str:
         """The value as written, unless it may hold a secret, as a URL under the wrong key does."""
@@ -190,7 +190,7 @@ class _ConfigFile:
         return self.written[key][:80] or "empty"
 
 
-def _way_out(error: ErrorDetails) -> str:
+def way_out_of(error: ErrorDetails) -> str:
     if error["loc"][-1] == "service_level":
         return "give a share between 0.5 and 0.999, such as 0.95"
     message = error["msg"].removeprefix("Value error, ").replace("a valid integer", "a whole number")
