@@ -12,6 +12,7 @@ from restock.planning.buying import Bought, buy
 from restock.planning.curves import chance_of_needing_more, units_saved
 from restock.planning.factors import demand_factors
 from restock.planning.forward import plan_ahead
+from restock.planning.health import at_cost, excess
 from restock.planning.holds import causes_to_hold
 from restock.planning.limits import number
 from restock.planning.quantities import FINEST, exact
@@ -21,8 +22,6 @@ from restock.planning.steps import arithmetic, projected_stock
 from restock.planning.stock import Stock
 from restock.planning.terms import Terms
 from restock.planning.worth import Worth
-
-OVERSTOCK_COVERS, OVERSTOCK_DAYS = 3, 60  # stock that outlasts both is too much
 
 
 @dataclass(frozen=True)
@@ -92,6 +91,14 @@ class Decision(Record):
     @property
     def expected_lost_value(self) -> Floats:
         return (self.expected_lost.round(3) * self.terms.objective.unit_worth).round(2)
+
+    @property
+    def stock_value(self) -> Floats:
+        return at_cost(self.stock.on_hand, self.terms)
+
+    @property
+    def excess_value(self) -> Floats:
+        return at_cost(excess(self.requirements, self.terms, self.stock), self.terms)
 
     def reasons(self) -> list[str]:
         return reasons(self)
@@ -171,12 +178,7 @@ def _whole_plan(bought: Floats, later: Dated, terms: Terms) -> Dated:
 
 
 def _status(requirements: Requirements, terms: Terms, stock: Stock, quantity: Floats, is_later: Flags) -> np.ndarray:
-    levels, sizes, supply, overrides = requirements.levels, requirements.sizes, terms.supply, terms.overrides
-    lasting = levels.demand_mean * np.maximum(OVERSTOCK_COVERS, OVERSTOCK_DAYS / terms.timing.cover)
-    # One pack or one minimum order on top of the stock level is what the policy itself leads to.
-    lot = np.nan_to_num(np.fmax(supply.pack_size, supply.min_order_quantity), nan=1)
-    intended = levels.order_up_to + np.nan_to_num(overrides.min_stock) + lot
-    kept = stock.available - requirements.projection.expiring
+    sizes, supply = requirements.sizes, terms.supply
     # A line that cannot wait joins its supplier's regular order, if there is one that day.
     timing, order = terms.timing, number(terms.limits.account, terms.timing.order_day)
     is_regular = np.bincount(order, (quantity > 0) & ~is_later & ~timing.is_waiting) > 0
@@ -187,6 +189,6 @@ def _status(requirements: Requirements, terms: Terms, stock: Stock, quantity: Fl
         "wait": np.where(is_later, np.maximum(quantity, sizes.quantity) > 0, (quantity > 0) & (timing.order_day > 0)),
         "order": quantity > 0,
         "capped": sizes.need > 0,
-        "overstock": (kept > np.maximum(lasting, intended)) | (stock.available > overrides.max_stock),
+        "overstock": excess(requirements, terms, stock) > 0,
     }
     return np.array([*cases, "ok"], object)[np.select(list(cases.values()), range(len(cases)), len(cases))]

@@ -59,6 +59,8 @@ COLUMNS: dict[str, tuple[Any, Callable[["Decision"], Any]]] = {
     "before_limits": (NUMBER, lambda d: d.wish),
     "expected_lost": (NUMBER, lambda d: d.expected_lost.round(3)),
     "expected_lost_value": (NUMBER, lambda d: d.expected_lost_value),
+    "stock_value": (NUMBER, lambda d: d.stock_value),
+    "excess_value": (NUMBER, lambda d: d.excess_value),
     "steps": (LongText, lambda d: d.steps()),
     "projected_stock": (LongText, lambda d: d.projected_stock()),
     "factors": (LongText, lambda d: d.factors()),

@@ -162,6 +162,10 @@ ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS expected_lost DOUBL
 
 ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS expected_lost_value DOUBLE PRECISION;
 
+ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS stock_value DOUBLE PRECISION;
+
+ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS excess_value DOUBLE PRECISION;
+
 ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS steps TEXT;
 
 ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS projected_stock TEXT;

@@ -165,6 +165,10 @@ ALTER TABLE restock_recommendations ADD COLUMN expected_lost DOUBLE PRECISION;
 
 ALTER TABLE restock_recommendations ADD COLUMN expected_lost_value DOUBLE PRECISION;
 
+ALTER TABLE restock_recommendations ADD COLUMN stock_value DOUBLE PRECISION;
+
+ALTER TABLE restock_recommendations ADD COLUMN excess_value DOUBLE PRECISION;
+
 ALTER TABLE restock_recommendations ADD COLUMN steps TEXT;
 
 ALTER TABLE restock_recommendations ADD COLUMN projected_stock TEXT;

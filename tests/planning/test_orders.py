@@ -125,6 +125,15 @@ def test_when_stock_grows_then_the_status_goes_from_order_to_overstock(on_hand, 
     assert (line.status, line.days_of_stock) == (status, on_hand / 10)
 
 
+@pytest.mark.parametrize(
+    ("on_hand", "override", "value", "excess"),
+    [(900, None, 1800, 600), (590, None, 1180, 0), (590, {"max_stock": 500}, 1180, 180), (-5, None, 0, 0)],
+)
+def test_when_stock_outlasts_60_days_or_its_maximum_then_the_rest_is_excess(on_hand, override, value, excess):
+    line = recommend_one(TEN_A_DAY, on_hand, {"unit_cost": 2}, override=override)
+    assert (line.stock_value, line.excess_value) == (value, excess)
+
+
 def test_when_there_is_no_inventory_then_levels_are_given_and_no_order():
     line = recommend_one(TEN_A_DAY, None)
     assert (line.status, line.order_up_to) == ("no_inventory", 140)

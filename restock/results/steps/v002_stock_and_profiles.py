@@ -18,6 +18,8 @@ def upgrade(alter: Alterations) -> None:
         Column("before_limits", DOUBLE_PRECISION),
         Column("expected_lost", DOUBLE_PRECISION),
         Column("expected_lost_value", DOUBLE_PRECISION),
+        Column("stock_value", DOUBLE_PRECISION),
+        Column("excess_value", DOUBLE_PRECISION),
         Column("steps", LongText),
         Column("projected_stock", LongText),
         Column("factors", LongText),
