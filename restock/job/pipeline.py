@@ -9,7 +9,7 @@ import pandas as pd
 
 from restock.config.settings import Settings
 from restock.core.alerts import Alert
-from restock.core.arrays import QUANTILE_COLUMNS, Flags
+from restock.core.arrays import QUANTILE_COLUMNS, Flags, Floats
 from restock.core.keys import KEYS
 from restock.core.parallel import map_in_order, thread_pool, worker_count
 from restock.demand.building import build_history
@@ -56,6 +56,7 @@ class Task:
 class Batch:
     rows: slice
     forecasts: pd.DataFrame
+    means: Floats  # (series, periods), which go on past the horizon
     requirements: Requirements
     followed: Followed
     alerts: list[Alert]
@@ -155,4 +156,4 @@ def _work_out_batch(task: Task) -> Batch:
     requirements = _work_out_requirements(task)
     service_level = requirements.levels.service_level
     followed = follow_levels(task.forecast, task.forecast.calendar, task.terms, service_level, task.is_tracked)
-    return Batch(task.rows, forecasts, requirements, followed, alerts)
+    return Batch(task.rows, forecasts, task.forecast.outlook.curve.means, requirements, followed, alerts)

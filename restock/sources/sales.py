@@ -117,7 +117,9 @@ class Sales:
         """All the rows, where they are known to be few."""
         return _as_frame(self.of(self.keys), self.keys)
 
-    def by_partition(self, series: pd.DataFrame, partitions: list[slice]) -> Callable[[slice], Lines]:
+    def by_partition(
+        self, series: pd.DataFrame, partitions: list[slice], since: np.datetime64 | None = None
+    ) -> Callable[[slice], Lines]:
         """Sort each part of the rows by partition, and give a way to read one, numbered from its first series."""
         starts, position = np.array([part.start for part in partitions]), locate(series, self.keys)
         # NumPy sorts 16-bit numbers in linear time.
@@ -125,8 +127,9 @@ class Sales:
         ordered, offsets = DiskArray(ROW), []
         for part in slices(len(self), ROWS_A_PASS):
             rows = self._rows[part]
+            rows = rows if since is None else rows[rows["day"] >= since.astype(np.int64)]
             own = partition[rows["series"]]
-            offsets.append(part.start + np.r_[0, np.bincount(own, minlength=len(starts)).cumsum()])
+            offsets.append(len(ordered) + np.r_[0, np.bincount(own, minlength=len(starts)).cumsum()])
             ordered.append(rows[np.argsort(own, kind="stable")])
 
         def read(part: slice) -> Lines:
