@@ -95,6 +95,7 @@ class ScheduleSettings(Section):
 class RetentionSettings(Section):
     runs: int = Field(default=3, ge=1)
     days: int = Field(default=400, ge=1)
+    outcome_days: int = Field(default=91, ge=0)
 
 
 class ComputeSettings(Section):

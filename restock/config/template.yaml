@@ -30,6 +30,7 @@ schedule:
 retention:
   runs: 3  # runs that keep all their rows
   days: 400  # how long runs, metrics and recommended orders stay
+  outcome_days: 91  # how long what sold stays beside what was forecast
 
 # compute:
 #   workers: 4  # default: as many as the CPU limit allows

@@ -3,6 +3,7 @@
 import logging
 import time
 from datetime import date
+from functools import partial
 
 import numpy as np
 
@@ -11,11 +12,14 @@ from restock.core.arrays import Floats
 from restock.core.errors import ConfigError, LockedError
 from restock.core.logs import cause_of
 from restock.core.progress import progress
+from restock.evaluation.actuals import Actuals
+from restock.evaluation.guards.guard import Guard
 from restock.job.announce import announce_failure, announce_success
-from restock.job.pipeline import conclude, plan, prepare
+from restock.job.pipeline import Basis, conclude, plan, prepare
 from restock.job.review import Review
 from restock.job.standing import Standing
 from restock.job.summary import RunSummary, log_summary
+from restock.planning.decision import Decision
 from restock.planning.requirements import Requirements
 from restock.results.memory import empty_shelves
 from restock.results.publishing import Handover, open_run
@@ -63,11 +67,7 @@ def _run(settings: Settings, as_of: date, dry_run: bool, accept_changes: bool) -
         del requirements
         run.write_recommendations(decision)
         findings = review.findings(decision, run.memory, basis.alerts + guard.alerts)
-        profile, empty = (
-            guard.profile(basis.inputs, basis.history, decision),
-            empty_shelves(basis.inputs.inventory, decision),
-        )
-        run.publish(findings, Handover(profile, empty) if standing.is_current else None, standing.is_on_record)
+        run.publish(findings, _handover(basis, guard, decision) if standing.is_current else None, standing.is_on_record)
     return RunSummary(
         run_id=run.run_id,
         as_of=as_of,
@@ -84,6 +84,13 @@ def _run(settings: Settings, as_of: date, dry_run: bool, accept_changes: bool) -
         expected_lost=_total(decision.expected_lost.round(3)),
         expected_lost_value=_total(decision.expected_lost_value),
     )
+
+
+def _handover(basis: Basis, guard: Guard, decision: Decision) -> Handover:
+    inputs, history = basis.inputs, basis.history
+    actuals_since = partial(Actuals.since, inputs=inputs, history=history, price=basis.terms.objective.price)
+    profile, empty = guard.profile(inputs, history, decision), empty_shelves(inputs.inventory, decision)
+    return Handover(profile, empty, history.calendar, actuals_since)
 
 
 def _total(values: Floats) -> float | None:

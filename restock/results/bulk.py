@@ -1,20 +1,43 @@
-"""Many rows into a table, by each database's quick way.
+"""Many rows into a table or out of one, by each database's quick way.
 
 Forecasts are being computed on other threads meanwhile, so Arrow and the databases do the work, outside the GIL.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from sqlalchemy import Connection, Date, Double, Integer, Table
+from sqlalchemy import Boolean, Connection, Date, Double, Integer, Row, Select, String, Table, type_coerce
 
 from restock.core.grids import slices
 
 SQLITE_VALUES = 32_000  # in one statement; SQLite allows 32,766
 MYSQL_BYTES = 1_000_000  # in one statement; well within the smallest default of max_allowed_packet
+ROWS_A_FETCH = 50_000
+
+
+def read(connection: Connection | None, query: Select[Any]) -> pd.DataFrame:
+    """In parts, since rows as Python objects take ten times the room of a frame. No rows without a connection."""
+    # Dates stay as the driver gives them: pandas converts a column far quicker than SQLAlchemy does each value.
+    columns = (type_coerce(each, String) if isinstance(each.type, Date) else each for each in query.selected_columns)
+    stored = query.with_only_columns(*columns).execution_options(yield_per=ROWS_A_FETCH)
+    parts = connection.execute(stored).partitions() if connection else []
+    return pd.concat([_frame(query, rows) for rows in parts] or [_frame(query, [])], ignore_index=True)
+
+
+def _frame(query: Select[Any], rows: Sequence[Row[Any]]) -> pd.DataFrame:
+    columns = {}
+    for place, (name, column) in enumerate(query.selected_columns.items()):
+        values = np.array([row[place] for row in rows], object)
+        if isinstance(column.type, Date):
+            codes, days = pd.factorize(values)
+            columns[name] = pd.Series(np.array([*days, "NaT"], "datetime64[s]")[codes])
+        else:
+            columns[name] = pd.Series(values).astype(column.type.python_type)
+    return pd.DataFrame(columns)
 
 
 def insert(connection: Connection, table: Table, frame: pd.DataFrame) -> None:
@@ -36,9 +59,9 @@ def insert(connection: Connection, table: Table, frame: pd.DataFrame) -> None:
 
 def _typed(values: pd.Series, kind: object) -> pa.Array:
     """Numbers as they are; text and dates, which repeat, as a dictionary of text."""
-    if isinstance(kind, Double | Integer):
+    if isinstance(kind, Double | Integer | Boolean):
         numbers = values.to_numpy(np.float64, na_value=np.nan)
-        return pa.array(numbers, mask=~np.isfinite(numbers)).cast("int64" if isinstance(kind, Integer) else "double")
+        return pa.array(numbers, mask=~np.isfinite(numbers)).cast("double" if isinstance(kind, Double) else "int64")
     codes, distinct = pd.factorize(values)
     texts = (
         np.asarray(distinct, "datetime64[D]").astype(str) if isinstance(kind, Date) else np.asarray(distinct, object)

@@ -1,25 +1,14 @@
 """What a run learns from the runs before it, and leaves for those after it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any
 
-import numpy as np
 import pandas as pd
 from sqlalchemy import (
-    Column,
     Connection,
-    Date,
-    FromClause,
-    Row,
-    Select,
-    String,
-    Table,
     delete,
     func,
     select,
-    type_coerce,
 )
 
 from restock.config.settings import ForecastSettings
@@ -29,7 +18,7 @@ from restock.core.limits import HISTORY_PERIODS
 from restock.evaluation.guards.profile import Figure, Profile
 from restock.evaluation.live import SCORED_PERIODS
 from restock.planning.decision import Decision
-from restock.results.bulk import insert
+from restock.results.bulk import insert, read
 from restock.results.schema import (
     empty_spells,
     profiles,
@@ -42,7 +31,6 @@ from restock.results.schema import (
 from restock.sources.inputs import LastRun
 from restock.sources.stock import usable
 
-ROWS_A_FETCH = 50_000
 ORDER_COLUMNS = (*KEYS, "status", "order_quantity", "on_hand", "on_order", "last_order_date")
 
 
@@ -79,16 +67,14 @@ def recall(connection: Connection | None, settings: ForecastSettings, as_of: dat
     # After a pause the window reaches back to the previous run, so that no forecast goes unscored.
     scored_from = min(period_start(as_of, SCORED_PERIODS), period_start(previous or as_of))
     same_frequency, start = frequency == settings.frequency, tracked_forecasts.c.period_start
-    issued = _select(tracked_forecasts).where(start >= scored_from, start < period_start(as_of))
+    issued = select(tracked_forecasts).where(start >= scored_from, start < period_start(as_of))
     issued = issued.order_by(*tracked_forecasts.columns[:4])
-    levels = _select(tracked_levels).where(tracked_levels.c.last_day < as_of, tracked_levels.c.scored_until >= as_of)
+    levels = select(tracked_levels).where(tracked_levels.c.last_day < as_of, tracked_levels.c.scored_until >= as_of)
     return Memory(
         as_of,
-        spells=_read(connection, empty_spells, _select(empty_spells).where(empty_spells.c.first_day < as_of)),
-        issued=_read(connection if same_frequency else None, tracked_forecasts, issued),
-        levels=_read(
-            connection if same_frequency else None, tracked_levels, levels.order_by(*tracked_levels.primary_key)
-        ),
+        spells=read(connection, select(empty_spells).where(empty_spells.c.first_day < as_of)),
+        issued=read(connection if same_frequency else None, issued),
+        levels=read(connection if same_frequency else None, levels.order_by(*tracked_levels.primary_key)),
         history_from=period_start(as_of, HISTORY_PERIODS[settings.frequency]),
         scored_from=scored_from,
         same_frequency=same_frequency,
@@ -105,10 +91,10 @@ def _recall_orders(connection: Connection) -> LastRun | None:
     if (run := connection.execute(with_stock.order_by(runs.c.as_of.desc()).limit(1)).first()) is None:
         return None
     line = recommendations.c
-    columns = select(*(line[name] for name in ORDER_COLUMNS)).subquery()
-    query = select(*map(_as_stored, (line[name] for name in ORDER_COLUMNS)))
-    query = query.where(line.run_id == run.run_id, (line.on_order > 0) | (line.order_quantity > 0))
-    return LastRun(run.as_of, _read(connection, columns, query))
+    query = select(*line[ORDER_COLUMNS]).where(
+        line.run_id == run.run_id, (line.on_order > 0) | (line.order_quantity > 0)
+    )
+    return LastRun(run.as_of, read(connection, query))
 
 
 def remember_profile(connection: Connection, profile: Profile, run_id: int) -> None:
@@ -123,8 +109,8 @@ def remember_profile(connection: Connection, profile: Profile, run_id: int) -> N
 def _recall_profile(connection: Connection | None) -> Profile:
     rows = connection.execute(select(profiles)).all() if connection else []
     figures = {(row.measure, row.location_id): Figure(row.value, row.first_day, row.last_day) for row in rows}
-    sample = _select(stock_samples).order_by(*stock_samples.primary_key)
-    return Profile(figures, _read(connection, stock_samples, sample).drop(columns="run_id"))
+    sample = select(stock_samples).order_by(*stock_samples.primary_key)
+    return Profile(figures, read(connection, sample).drop(columns="run_id"))
 
 
 def remember_forecasts(connection: Connection, memory: Memory, tracked: pd.DataFrame, superseded: list[int]) -> None:
@@ -142,7 +128,7 @@ def remember_levels(connection: Connection, memory: Memory, levels: pd.DataFrame
     level = tracked_levels.c
     done = [(level.scored_until < memory.as_of) | level.run_id.in_(superseded)] if memory.same_frequency else []
     connection.execute(delete(tracked_levels).where(*done))
-    running = _read(connection, tracked_levels, _select(tracked_levels).where(level.last_day >= memory.as_of))
+    running = read(connection, select(tracked_levels).where(level.last_day >= memory.as_of))
     insert(connection, tracked_levels, levels[locate(running[KEYS].drop_duplicates(), levels) < 0])
 
 
@@ -164,30 +150,3 @@ def remember_empty(connection: Connection, memory: Memory, empty: pd.DataFrame) 
     connection.execute(delete(empty_spells).where(empty_spells.c.last_day >= yesterday))
     connection.execute(delete(empty_spells).where(empty_spells.c.last_day < memory.history_from))
     insert(connection, empty_spells, spells.fillna({"first_day": today, "last_day": pd.Timestamp(yesterday)}))
-
-
-def _select(table: Table) -> Select[Any]:
-    return select(*map(_as_stored, table.columns))
-
-
-def _as_stored(column: Column[Any]) -> Any:
-    """Dates stay as the driver gives them: pandas converts a column far quicker than SQLAlchemy does each value."""
-    return type_coerce(column, String) if isinstance(column.type, Date) else column
-
-
-def _read(connection: Connection | None, table: FromClause, query: Select[Any]) -> pd.DataFrame:
-    """In parts, since rows as Python objects take ten times the room of a frame."""
-    parts = connection.execute(query.execution_options(yield_per=ROWS_A_FETCH)).partitions() if connection else []
-    return pd.concat([_frame(table, rows) for rows in parts] or [_frame(table, [])], ignore_index=True)
-
-
-def _frame(table: FromClause, rows: Sequence[Row[Any]]) -> pd.DataFrame:
-    columns = {}
-    for place, column in enumerate(table.columns):
-        values = np.array([row[place] for row in rows], object)
-        if isinstance(column.type, Date):
-            codes, days = pd.factorize(values)
-            columns[column.name] = pd.Series(np.array([*days, "NaT"], "datetime64[s]")[codes])
-        else:
-            columns[column.name] = pd.Series(values).astype(column.type.python_type)
-    return pd.DataFrame(columns)

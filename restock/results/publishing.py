@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime
@@ -13,10 +13,12 @@ from sqlalchemy import Connection, select, update
 
 from restock import __version__
 from restock.config.settings import Settings
+from restock.core.calendar import Calendar
 from restock.core.database import connect
 from restock.core.errors import RestockError
 from restock.core.grids import slices
 from restock.core.logs import cause_of
+from restock.evaluation.actuals import Actuals
 from restock.evaluation.findings import Findings
 from restock.evaluation.guards.profile import Profile
 from restock.planning.cash import plan_rows
@@ -25,6 +27,7 @@ from restock.results import schema
 from restock.results.bulk import insert
 from restock.results.memory import recall, remember_empty, remember_forecasts, remember_levels, remember_profile
 from restock.results.migrations import migrate
+from restock.results.outcomes import keep_outcomes
 from restock.results.queries import read_output
 from restock.results.recommendations import COLUMNS
 from restock.results.retention import apply_retention, clear_dead_runs
@@ -42,6 +45,8 @@ class Handover:
 
     profile: Profile
     empty: pd.DataFrame  # the series that have no stock this morning
+    calendar: Calendar
+    actuals_since: Callable[[int], Actuals]  # a period of that calendar
 
 
 def recommendation_rows(decision: Decision) -> pd.DataFrame:
@@ -72,7 +77,7 @@ class RunWriter:
         self.session, self.as_of, self.run_id = session, as_of, run_id
         self.memory = session.transaction(lambda connection: recall(connection, settings.forecast, as_of))
         self._own_row = runs.c.run_id == run_id
-        self._series = 0
+        self._series, self._outcome_days = 0, settings.retention.outcome_days
 
     def write_forecasts(self, forecasts: pd.DataFrame, series: int) -> None:
         self._series += series
@@ -125,6 +130,9 @@ class RunWriter:
             connection.execute(update(runs).where(self._own_row).values(status=ending, **totals))
 
         self.session.transaction(publish_once)
+        if handover:
+            with _left_to_next_run("bring the outcomes up to date"):
+                keep_outcomes(self.session, handover.calendar, handover.actuals_since, self._outcome_days)
 
     def _standing(self, connection: Connection, *expected: str) -> tuple[str, int]:
         row = connection.execute(select(runs.c.status, runs.c.series).where(self._own_row)).first()

@@ -106,6 +106,39 @@ plan_months = Table(
     **TABLE_OPTIONS,
 )
 
+outcomes = Table(
+    "restock_outcomes",
+    metadata,
+    *_key(Date, "period_start"),
+    *_key(ID, "item_id", "location_id"),
+    *_required(Date, "period_end", "issued_on"),
+    *_required(NUMBER, "p05", "p50", "p95", "mean", "sold"),
+    *_required(Boolean, "in_stock"),
+    *_required(NUMBER, "lost"),
+    *_optional(NUMBER, "price", "lost_value"),
+    **CLUSTERED,
+)
+
+# The periods that `restock_outcomes` has, with checksums of their sales.
+outcome_periods = Table(
+    "restock_outcome_periods",
+    metadata,
+    *_key(Date, "period_start"),
+    *_required(Date, "period_end"),
+    *_required(LongText, "checksums"),
+    **TABLE_OPTIONS,
+)
+
+# The forecasts of a week or a month that has begun, until it ends and they become outcomes.
+pending_forecasts = Table(
+    "restock_pending_forecasts",
+    metadata,
+    *_key(ID, "item_id", "location_id"),
+    *_required(Date, "period_start", "period_end", "issued_on"),
+    *_required(NUMBER, "p05", "p50", "p95", "mean"),
+    **CLUSTERED,
+)
+
 metrics = Table(
     "restock_metrics",
     metadata,

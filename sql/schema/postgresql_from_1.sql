@@ -94,6 +94,44 @@ CREATE TABLE IF NOT EXISTS restock_plan_months (
 CREATE OR REPLACE VIEW restock_current_plan_months AS SELECT * FROM restock_plan_months
 WHERE run_id = (SELECT run_id FROM restock_runs WHERE status = 'succeeded' ORDER BY as_of DESC, run_id DESC LIMIT 1);
 
+CREATE TABLE IF NOT EXISTS restock_outcomes (
+    period_start DATE NOT NULL,
+    item_id VARCHAR(190) COLLATE "C" NOT NULL,
+    location_id VARCHAR(190) COLLATE "C" NOT NULL,
+    period_end DATE NOT NULL,
+    issued_on DATE NOT NULL,
+    p05 DOUBLE PRECISION NOT NULL,
+    p50 DOUBLE PRECISION NOT NULL,
+    p95 DOUBLE PRECISION NOT NULL,
+    mean DOUBLE PRECISION NOT NULL,
+    sold DOUBLE PRECISION NOT NULL,
+    in_stock BOOLEAN NOT NULL,
+    lost DOUBLE PRECISION NOT NULL,
+    price DOUBLE PRECISION,
+    lost_value DOUBLE PRECISION,
+    PRIMARY KEY (period_start, item_id, location_id)
+);
+
+CREATE TABLE IF NOT EXISTS restock_outcome_periods (
+    period_start DATE NOT NULL,
+    period_end DATE NOT NULL,
+    checksums TEXT NOT NULL,
+    PRIMARY KEY (period_start)
+);
+
+CREATE TABLE IF NOT EXISTS restock_pending_forecasts (
+    item_id VARCHAR(190) COLLATE "C" NOT NULL,
+    location_id VARCHAR(190) COLLATE "C" NOT NULL,
+    period_start DATE NOT NULL,
+    period_end DATE NOT NULL,
+    issued_on DATE NOT NULL,
+    p05 DOUBLE PRECISION NOT NULL,
+    p50 DOUBLE PRECISION NOT NULL,
+    p95 DOUBLE PRECISION NOT NULL,
+    mean DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (item_id, location_id)
+);
+
 CREATE TABLE IF NOT EXISTS restock_profiles (
     run_id INTEGER NOT NULL,
     location_id VARCHAR(190) COLLATE "C" NOT NULL,

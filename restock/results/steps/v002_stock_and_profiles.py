@@ -1,6 +1,6 @@
 """Stock that cannot be sold, held orders, and the figures that the next run is held against."""
 
-from sqlalchemy import DOUBLE_PRECISION, Column, Date, Integer, String
+from sqlalchemy import DOUBLE_PRECISION, Boolean, Column, Date, Integer, String
 
 from restock.results.alterations import Alterations
 from restock.results.columns import CLUSTERED, TABLE_OPTIONS, Exact, LongText
@@ -48,6 +48,7 @@ def upgrade(alter: Alterations) -> None:
     )
     alter.show_current("purchase_orders")
     _add_plan(alter)
+    _add_outcomes(alter)
     alter.create_table(
         "restock_profiles",
         Column("run_id", Integer, primary_key=True),
@@ -113,3 +114,34 @@ def _add_plan(alter: Alterations) -> None:
         **TABLE_OPTIONS,
     )
     alter.show_current("plan_months")
+
+
+def _add_outcomes(alter: Alterations) -> None:
+    alter.create_table(
+        "restock_outcomes",
+        Column("period_start", Date, primary_key=True),
+        Column("item_id", Exact(190), primary_key=True),
+        Column("location_id", Exact(190), primary_key=True),
+        *(Column(name, Date, nullable=False) for name in ("period_end", "issued_on")),
+        *(Column(name, DOUBLE_PRECISION, nullable=False) for name in ("p05", "p50", "p95", "mean", "sold")),
+        Column("in_stock", Boolean, nullable=False),
+        Column("lost", DOUBLE_PRECISION, nullable=False),
+        Column("price", DOUBLE_PRECISION),
+        Column("lost_value", DOUBLE_PRECISION),
+        **CLUSTERED,
+    )
+    alter.create_table(
+        "restock_outcome_periods",
+        Column("period_start", Date, primary_key=True),
+        Column("period_end", Date, nullable=False),
+        Column("checksums", LongText, nullable=False),
+        **TABLE_OPTIONS,
+    )
+    alter.create_table(
+        "restock_pending_forecasts",
+        Column("item_id", Exact(190), primary_key=True),
+        Column("location_id", Exact(190), primary_key=True),
+        *(Column(name, Date, nullable=False) for name in ("period_start", "period_end", "issued_on")),
+        *(Column(name, DOUBLE_PRECISION, nullable=False) for name in ("p05", "p50", "p95", "mean")),
+        **CLUSTERED,
+    )

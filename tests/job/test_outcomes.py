@@ -1,0 +1,142 @@
+"""`restock_outcomes` against the sales table and the forecasts that each night's views showed."""
+
+import pandas as pd
+import pytest
+
+from restock.core.errors import RestockError
+from restock.results import outcomes, publishing
+from tests.support.nights import SERIES, Shop, night, shop_tables
+from tests.support.shops import execute
+
+KEY, FORECAST = ["period_start", "item_id", "location_id"], ["p05", "p50", "p95", "mean"]
+
+
+def dated(rows):
+    names = rows.columns.intersection(["period_start", "period_end", "issued_on", "date"])
+    return rows.assign(**{name: pd.to_datetime(rows[name]).dt.as_unit("s") for name in names})
+
+
+def table(shop):
+    return dated(shop.query("SELECT * FROM restock_outcomes")).set_index(KEY).sort_index()
+
+
+def play(shop, *numbers):
+    """Gives what each night showed."""
+    shown = {}
+    for number in numbers:
+        shop.run(number, accept_changes=True)
+        shown[number] = dated(shop.view("forecasts").assign(issued_on=night(number)))
+    return shown
+
+
+def assert_true(shop, shown, issuers):
+    """`issuers` maps the first night of each period to the night whose forecast it must have."""
+    issued = [shown[by][shown[by].period_start == pd.Timestamp(night(first))] for first, by in issuers.items()]
+    expected, rows = pd.concat(issued).set_index(KEY).sort_index(), table(shop)
+    columns = ["period_end", "issued_on", *FORECAST]
+    pd.testing.assert_frame_equal(rows[columns], expected[columns])
+    pairs = expected.reset_index().merge(dated(shop.query("SELECT * FROM sales")), on=KEY[1:])
+    sold = pairs[pairs.date.between(pairs.period_start, pairs.period_end)].groupby(KEY).quantity.sum()
+    assert rows.sold.tolist() == sold.reindex(rows.index, fill_value=0).tolist()
+
+
+def test_when_nights_are_missed_or_run_again_and_sales_come_late_then_each_day_has_its_last_forecast(shop):
+    shop.configure(retention={"runs": 1, "outcome_days": 4})
+    shown = play(shop, 0, 1, 1, 4)
+    assert_true(shop, shown, {0: 0, 1: 1, 2: 1, 3: 1})
+
+    execute(
+        shop.url,
+        f"UPDATE sales SET quantity = quantity + 2 WHERE date = '{night(1)}' AND item_id = 'milk'",
+        f"DELETE FROM sales WHERE date = '{night(2)}' AND item_id = 'bread' AND location_id = 'south'",
+    )
+    play(shop, 5)
+
+    assert_true(shop, shown, {1: 1, 2: 1, 3: 1, 4: 4})
+    assert table(shop).in_stock.all() and not table(shop).lost.any()
+    assert shop.value("SELECT count(*) FROM restock_outcome_periods") == 4
+
+
+def test_when_a_run_does_not_become_current_then_it_changes_nothing_then_or_later(sqlite_shop, monkeypatch):
+    shop = sqlite_shop
+    shown = play(shop, 1, 4)
+    before = table(shop)
+    execute(shop.url, f"UPDATE sales SET quantity = quantity + 2 WHERE date = '{night(1)}' AND item_id = 'milk'")
+
+    shop.run(0)
+    shop.run(5, dry_run=True, accept_changes=True)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(publishing, "remember_profile", lambda *_: 1 / 0)
+        shop.run(5, accept_changes=True)
+
+    pd.testing.assert_frame_equal(table(shop), before)
+    play(shop, 5)
+    assert_true(shop, shown, {1: 1, 2: 1, 3: 1, 4: 4})
+
+
+def test_when_the_outcomes_cannot_be_written_then_the_run_stands_and_the_next_makes_them_up(sqlite_shop, monkeypatch):
+    def refuse(*_):
+        raise RestockError("the disk is full")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(outcomes, "insert", refuse)
+        shown = play(sqlite_shop, 0, 1)
+    assert table(sqlite_shop).empty
+
+    play(sqlite_shop, 4)
+
+    assert_true(sqlite_shop, shown, {0: 0, 1: 1, 2: 1, 3: 1})
+
+
+def test_when_weeks_follow_days_then_each_week_keeps_the_forecast_from_before_it(sqlite_shop):
+    shop = sqlite_shop
+    play(shop, 0, 1)
+    shop.configure(forecast={"frequency": "week", "horizon": 2}, retention={"runs": 1})
+
+    shown = play(shop, 4)
+    assert table(shop).empty
+    shown |= play(shop, 8, 9, 14)
+
+    assert_true(shop, shown, {0: 4, 7: 4})  # the first week has none from before it
+    assert shop.value("SELECT count(*) FROM restock_pending_forecasts") == 0
+
+
+def test_when_a_month_has_days_without_stock_then_their_share_of_the_mean_is_lost(tmp_path, new_database):
+    out = pd.DataFrame({"date": [night(day) for day in range(6)], "item_id": "bread", "location_id": "north"})
+    tables = shop_tables(days_before=200) | {"stockouts": out}
+    sales = tables["sales"].merge(out, how="left", indicator=True)
+    tables["sales"] = sales[(sales.pop("_merge") == "left_only") | (sales.date == night(0))]
+    shop = Shop(tmp_path, new_database("sqlite"), tables, forecast={"frequency": "month", "horizon": 2})
+
+    assert_true(shop, play(shop, -2, 28), {-2: -2})
+
+    rows = table(shop).droplevel(0)
+    first_day = shop.value(f"SELECT quantity FROM sales WHERE date = '{night(0)}' AND item_id = 'bread'")
+    lost = rows["mean"]["bread", "north"] * 6 / 30 - first_day
+    assert rows.in_stock.tolist() == [0, 1, 1, 1, 1, 1]
+    assert [rows.lost.sum(), rows.lost_value.sum()] == pytest.approx([lost, 3 * lost], abs=0.01)
+
+
+def test_when_a_shelf_stays_empty_over_a_missed_night_then_all_those_days_lose_their_mean(sqlite_shop):
+    shop, bread = sqlite_shop, "item_id = 'bread' AND location_id = 'north'"
+    execute(shop.url, f"UPDATE inventory SET on_hand = 0 WHERE {bread}")
+    execute(shop.url, f"DELETE FROM sales WHERE {bread} AND date >= '{night(0)}'")
+
+    play(shop, 0, 3)
+
+    out = table(shop).query("in_stock == 0")
+    assert out.index.tolist() == [(pd.Timestamp(night(day)), "bread", "north") for day in range(3)]
+    assert out.lost.tolist() == pytest.approx(out["mean"].tolist(), abs=0.001)
+
+
+def test_when_one_old_sale_changes_then_no_other_day_or_bucket_is_read_back(sqlite_shop, monkeypatch):
+    shop, read, counts = sqlite_shop, outcomes.read, []
+    monkeypatch.setattr(outcomes, "SERIES_A_CHECKSUM", 1)
+    shown = play(shop, 1, 4)
+    execute(shop.url, f"UPDATE sales SET quantity = quantity + 2 WHERE date = '{night(1)}' AND item_id = 'milk'")
+    monkeypatch.setattr(outcomes, "read", lambda *query: counts.append(len(rows := read(*query))) or rows)
+
+    play(shop, 4)
+
+    assert_true(shop, shown, {1: 1, 2: 1, 3: 1})
+    assert 0 < sum(counts) < SERIES
