@@ -47,6 +47,7 @@ LABELS = {
 
 @dataclass(frozen=True)
 class Step:
+    name: str
     label: str
     value: float
     is_total: bool = False
@@ -65,9 +66,9 @@ def work_through(line: Any, as_of: date) -> list[Step]:
     terms, steps, reached = _terms_in_words(line, as_of, reaches), [], 0.0
     for name, value in reaches.items():
         if name in TOTALS:
-            steps.append(Step(LABELS[name].format_map(terms), value, is_total=True))
+            steps.append(Step(name, LABELS[name].format_map(terms), value, is_total=True))
         elif change := round(value - reached, 3):
-            steps.append(Step(LABELS[name].format_map(terms), change))
+            steps.append(Step(name, LABELS[name].format_map(terms), change))
         reached = value
     return steps
 
