@@ -43,7 +43,7 @@ def _show_losses(screen: Screen, metrics: pd.DataFrame) -> None:
     ]
     screen.heading("Quantile loss on held-out synthetic sales")
     screen.table(["Quantile", "Pinball loss", "Simple baseline", "Better by"], rows, texts=1)
-    screen.say(f"{percent(figures['within_band', None])} of those sales fell within the 5–95 band.")
+    screen.say(f"{percent(figures['coverage', None])} of those sales fell within the 5–95 band.")
 
 
 def _suggest(screen: Screen, folder: Path, first: pd.Series) -> None:

@@ -126,7 +126,7 @@ def _series_data(contents: Contents, settings: Settings) -> dict[str, Any]:
         "columns": columns,
         "suppliers": supplier_names(contents.lines[: len(rows)]),
         "overTime": loss_over_time(contents.loss_history, card.kind, run.as_of) if card else [],
-        "byHorizon": card.by_horizon[["horizon", *LOSSES, "within_band"]].to_numpy(float).tolist() if card else [],
+        "byHorizon": card.by_horizon[["horizon", *LOSSES, "coverage"]].to_numpy(float).tolist() if card else [],
     }
     return {"data": to_json(data), "rows": rows, "details": details, "source_fault": source_fault}
 

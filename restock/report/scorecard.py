@@ -94,7 +94,7 @@ class Scorecard:
         text = self.service.grounds if self.service else "Stock levels have not been tested yet."
         if self.is_unseen and not self.is_drifting:
             return f"Some orders are for a season not yet seen. {text}"
-        text += f" The band held {percent(self._figure('within_band'))} of sales (aim: 90% or more)"
+        text += f" The band held {percent(self._figure('coverage'))} of sales (aim: 90%)"
         if skill is not None and abs(skill) >= 0.005:
             text += f", with {percent(abs(skill))} {'less' if skill >= 0 else 'more'} error than a simple rule"
         if bias is not None and not 1 / LEVEL_FACTOR < 1 + bias < LEVEL_FACTOR:
@@ -159,7 +159,7 @@ def loss_over_time(history: pd.DataFrame, kind: str, as_of: date) -> list[list[A
 
 def _side_by_side(rows: pd.DataFrame, key: str) -> pd.DataFrame:
     table = (
-        rows.groupby([key, "metric"]).value.first().unstack().reindex(columns=[*LOSSES, "skill", "within_band", "bias"])
+        rows.groupby([key, "metric"]).value.first().unstack().reindex(columns=[*LOSSES, "skill", "coverage", "bias"])
     )
     return table.assign(observations=rows.groupby(key).observations.max().astype(int)).reset_index()
 

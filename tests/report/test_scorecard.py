@@ -29,11 +29,11 @@ def alerts(*kinds):
 @pytest.mark.parametrize(
     ("changes", "verdict", "grounds"),
     [
-        ({}, "Yes", "held 94% of sales (aim: 90% or more), with 12% less error"),
+        ({}, "Yes", "held 90% of sales (aim: 90%), with 12% less error"),
         ({"skill": -0.6}, "With care", "60% more error"),
-        ({"coverage": 0.6, "within_band": 0.6}, "With care", "held 60%"),
+        ({"coverage": 0.6}, "With care", "held 60%"),
         ({"bias": -0.6}, "With care", "60% low"),
-        ({"observations": 30}, "Too early to tell", "held 94%"),
+        ({"observations": 30}, "Too early to tell", "held 90%"),
         ({"service_reached": 0.88}, "With care", "enough 88% of the time (aim: 95%)"),
         ({"service_reached": 0.9, "covers": 40}, "Yes", "enough 90%"),  # 4 misses in 40 come once in seven tries
         ({"service_reached": 0.93, "covers": 9000}, "Yes", "enough 93%"),
