@@ -23,15 +23,19 @@ def ratio(top: Floats | Ints, bottom: Floats | Ints, otherwise: float = 0.0) -> 
 def running_total(values: Floats | Flags) -> Floats:
     """Column `t` is the sum of the columns before `t`, so any window's sum is one subtraction."""
     totals = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
-    np.cumsum(values, axis=-1, out=totals[..., 1:])
-    return totals
+    totals[..., 1:] = values  # twice as fast as casting while summing
+    return np.cumsum(totals, axis=-1, out=totals)
 
 
 def centred_sum(values: Floats | Flags, width: int) -> Floats:
     """Sums over `width` columns around each column; at either end the window stops moving and keeps its width."""
     totals, columns = running_total(values), values.shape[-1]
-    first = np.clip(np.arange(columns) - width // 2, 0, max(columns - width, 0))
-    return (totals[..., np.minimum(first + width, columns)] - totals[..., first]).astype(np.float32)
+    width = min(width, columns)
+    first, last = width // 2, width // 2 + columns - width
+    sums = np.empty(values.shape, np.float32)
+    np.subtract(totals[..., width:], totals[..., : columns - width + 1], out=sums[..., first : last + 1])
+    sums[..., :first], sums[..., last:] = sums[..., first : first + 1], sums[..., last : last + 1]
+    return sums
 
 
 def latest_before(flags: Flags) -> Ints:

@@ -11,7 +11,7 @@ from restock.core.grids import ratio, running_total
 from restock.forecasting.drivers.base import CYCLE
 from restock.forecasting.features import Windows, describe
 from restock.forecasting.mean import MeanModel
-from restock.forecasting.panel import Panel
+from restock.forecasting.panel import Panel, sum_between
 
 SINGLE_PERIODS = {"day": 28, "week": 8, "month": 6}  # at least so many are forecast one by one
 BLOCK_SHARE = 1 / 4  # of its lead: the length of each block after those, in whole weeks for days
@@ -42,13 +42,8 @@ class Curve:
 
     def total(self, rows: Ints, start: Floats | Ints, end: Floats | Ints) -> Floats:
         """Between two leads, in periods and parts of one."""
-        totals, last = running_total(self.means), self.means.shape[1] - 1
-
-        def up_to(lead: Floats | Ints) -> Floats:
-            period = lead.astype(np.int64).clip(0, last)
-            return totals[rows, period] + (lead - period) * self.means[rows, period]
-
-        return (up_to(end) - up_to(start)).clip(min=0)
+        totals = running_total(self.means[:, : int(np.maximum(start, end).max(initial=0))])
+        return sum_between(self.means, totals, rows, start, end).clip(min=0)
 
 
 def _blocks(calendar: Calendar, horizon: int) -> tuple[int, Ints]:

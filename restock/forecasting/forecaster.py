@@ -10,10 +10,9 @@ from restock.core.arrays import Floats, Ints, Rows
 from restock.core.calendar import Calendar
 from restock.core.parallel import thread_pool
 from restock.demand.history import History
-from restock.forecasting.distribution import Demand
 from restock.forecasting.factors import find_factors
 from restock.forecasting.interface import Factors, Precedent
-from restock.forecasting.outlook import Outlook
+from restock.forecasting.outlook import Outlook, Total
 from restock.forecasting.panel import Panel
 from restock.forecasting.precedent import find_precedent
 from restock.forecasting.shop import Partition, Shop
@@ -47,7 +46,7 @@ class PartitionForecast:
             self.outlook.names,
         )
 
-    def total(self, start: Ints, end: Ints, rows: Ints) -> Demand:
+    def total(self, start: Ints, end: Ints, rows: Ints) -> Total:
         return self.outlook.total(rows, self.calendar.position(start), self.calendar.position(end))
 
     def precedent(self, days: Ints, rows: Ints) -> Precedent:

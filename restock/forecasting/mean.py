@@ -8,7 +8,7 @@ import numpy as np
 from restock.core.arrays import Flags, Floats
 from restock.forecasting.examples import Examples
 from restock.forecasting.features import Windows
-from restock.forecasting.network import POISSON, Network, Table, Target
+from restock.forecasting.network import POISSON, Network, Scaler, Table, Target, corrections, held_out_correction
 from restock.forecasting.past import LEVELS
 from restock.forecasting.regression import fit_non_negative, fit_poisson
 
@@ -54,7 +54,8 @@ class MeanModel:
     """Alone, the baseline is what a shop with a few days of history gets."""
 
     baseline: Baseline
-    network: Network
+    scaler: Scaler
+    network: Network | None
 
     @classmethod
     def fit(cls, examples: Examples) -> Self:
@@ -63,22 +64,25 @@ class MeanModel:
         baseline = Baseline.fit(windows, demand, weight)
         mean = baseline.mean(windows)
         surprise = Target(POISSON, demand / mean, np.zeros_like(mean), weight * mean, NETWORK_PENALTY)
-        return cls(baseline, Network.fit(Table(_inputs(windows), examples.half, examples.batch), surprise)[0])
+        table = Table(_inputs(windows), examples.half, examples.batch)
+        return cls(baseline, table.scaler, Network.fit(table, surprise)[0])
 
     @property
     def is_trained(self) -> bool:
-        return bool(self.network.halves)
+        return self.network is not None
 
     def predict(self, windows: Windows) -> Floats:
-        return self.baseline.mean(windows) * np.exp(self.network.correction(_inputs(windows))) * (windows.exposure > 0)
+        correction = corrections(self.scaler, [self.network], _inputs(windows))[0]
+        return self.baseline.mean(windows) * np.exp(correction) * (windows.exposure > 0)
 
     def held_out(self, windows: Windows, half: Flags) -> Floats:
         """For past windows, each from the half of the network that did not train on its stretch of time."""
-        return self.baseline.mean(windows) * np.exp(self.network.held_out(_inputs(windows), half))
+        correction = held_out_correction(self.scaler, self.network, _inputs(windows), half)
+        return self.baseline.mean(windows) * np.exp(correction)
 
 
-def _inputs(windows: Windows) -> Floats:
-    return windows.select([name for name in windows.features if name not in UNSEEN])
+def _inputs(windows: Windows) -> list[Floats]:
+    return [values for name, values in windows.features.items() if name not in UNSEEN]
 
 
 def _level_and_covariates(windows: Windows, blend: Floats) -> tuple[Floats, Floats]:

@@ -1,12 +1,14 @@
 """One partition's forecast. Periods and totals are spread around the same mean curve, so they tell one story."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 from scipy.special import ndtr
 
 from restock.config.settings import ForecastSettings
-from restock.core.arrays import QUANTILES, Floats, Ints
+from restock.core.arrays import QUANTILES, Flags, Floats, Ints
 from restock.core.grids import ratio
 from restock.forecasting.ceiling import find_ceiling
 from restock.forecasting.curve import Curve
@@ -49,8 +51,12 @@ class Outlook:
         levels = ndtr(np.sort(POOLED_SCORES + self._shifts, axis=2))
         return self._periods.quantile(levels.reshape(-1, len(QUANTILES))).reshape(levels.shape)
 
-    def total(self, series: Ints, start: Floats, end: Floats) -> Demand:
+    def total(self, series: Ints, start: Floats, end: Floats) -> "Total":
         """Between positions on the calendar."""
+        mean = self.curve.total(series, start - self.panel.calendar.now, end - self.panel.calendar.now)
+        return Total(mean, cache(partial(self._spread_total, series, start, end)))
+
+    def _spread_total(self, series: Ints, start: Floats, end: Floats) -> Demand:
         windows = describe(self.panel, series, np.full(len(series), self.panel.calendar.now), start, end)
         return self._spread(self.models.totals, windows, series, start, end)
 
@@ -87,6 +93,28 @@ class Outlook:
         factor = mean_factor(self._periods, self._shifts.reshape(-1, len(QUANTILES))).reshape(-1, self.horizon)
         for curve in [self.curve] if self.plain is self.curve else [self.curve, self.plain]:
             curve.means[:, : self.horizon] *= factor
+
+
+@dataclass(frozen=True)
+class Total:
+    """Demand over some windows. Many callers want only the mean, so the spread is predicted when first asked for."""
+
+    mean: Floats
+    _demand: Callable[[], Demand]
+
+    def take(self, rows: Ints) -> "Total":
+        return Total(self.mean[rows], cache(lambda: self._demand().take(rows)))
+
+    @property
+    def variance(self) -> Floats:
+        return self._demand().variance
+
+    @property
+    def extrapolated(self) -> Flags:
+        return self._demand().extrapolated
+
+    def quantile(self, levels: Floats) -> Floats:
+        return self._demand().quantile(levels)
 
 
 def _sure_lift(exposure: Floats, plain: Floats) -> Floats:

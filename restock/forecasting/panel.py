@@ -7,7 +7,6 @@ import numpy as np
 from restock.core.arrays import Floats, Ints
 from restock.core.grids import discount_sums, latest_before, running_total
 from restock.forecasting.drivers.base import ByGroup, Driver, Effect, Evidence, Role
-from restock.forecasting.drivers.offers import OfferLift
 from restock.forecasting.shop import Partition
 from restock.forecasting.trend import movement
 
@@ -52,7 +51,7 @@ class Panel:
         self._slots, self._sums = self._smooth_statistics()
         if self.calendar.frequency == "day":
             self._weekday_sums = self._smooth_weekdays()
-        self._totals: dict[str, Floats] = {}
+        self._totals: dict[tuple[str, int], tuple[Floats, Floats]] = {}
 
     @property
     def has_offers(self) -> bool:
@@ -73,36 +72,26 @@ class Panel:
         last, now = values.shape[1], self.calendar.now
         if start.dtype.kind == "i" and (end - start == 1).all() and (end <= last).all():
             return values.ravel().take(series * last + start)
-        if name not in self._totals:
-            self._totals[name] = running_total(values)
-        totals = self._totals[name]
-
-        def up_to(position: Floats | Ints) -> Floats:
-            period = np.minimum(position.astype(np.int64), last - 1)
-            inside = totals[series, period] + np.minimum(position - period, 1) * values[series, period]
-            if not (position > last).any():
-                return inside
+        first = now * bool(last > now and (start >= now).all())  # a forecast has no use for the past's totals
+        if (name, first) not in self._totals:
             # Past the calendar's end, each period is like the mean of those to come.
-            return inside + np.maximum(position - last, 0) * (totals[series, last] - totals[series, now]) / (last - now)
-
-        return (up_to(end) - up_to(start)).astype(np.float32)
+            periods = np.column_stack([values[:, first:], values[:, now:].mean(axis=1)]) if last > now else values
+            self._totals[name, first] = periods, running_total(periods)
+        return sum_between(*self._totals[name, first], series, start - first, end - first).astype(np.float32)
 
     def _apply_drivers(self) -> None:
-        calendar, drivers = self.calendar, self.partition.drivers
-        offers = next((driver for driver in drivers if isinstance(driver, OfferLift)), None)
         on_offer = np.zeros(self.known.shape, bool)
-        if offers:
-            pricing = offers.pricing(calendar)
-            self.grids |= {"offer": pricing.intensity, "discount": pricing.discount}
-            on_offer = self.grids["offer"][:, : calendar.now] >= AN_OFFER
-        for driver in drivers:
-            self._apply(driver, driver.effect(Evidence(calendar, self.demand, self.exposure, on_offer)))
-        if offers:
-            self.grids["plain_lift"] = plain = offers.plain_lift(calendar)
-            self.grids["plain_exposure"] = self.exposure * np.exp(plain - self.grids[offers.name])
+        for driver in self.partition.drivers:
+            effect = driver.effect(Evidence(self.calendar, self.demand, self.exposure, on_offer))
+            self._apply(driver, effect)
+            if "offer" in effect.grids:
+                on_offer = effect.grids["offer"][:, : self.calendar.now] >= AN_OFFER
+        if self.has_offers:
+            self.grids["plain_exposure"] = self.exposure * np.exp(self.grids["plain_lift"] - self.grids["lift"])
 
     def _apply(self, driver: Driver, effect: Effect) -> None:
         rows, now = effect.rows, self.calendar.now
+        self.grids |= effect.grids
         if effect.factor is not None:
             self.exposure[rows] *= effect.factor
             ahead = self.factors.setdefault(driver.role, np.ones_like(self.exposure[:, now:]))
@@ -167,6 +156,17 @@ class Panel:
         sums[7 : now + 7, 0], sums[7 : now + 7, 1] = self.demand.T, self.exposure[:, :now].T * amount / weight
         discount_sums(sums.reshape(-1, 1, 14 * count), np.array([WEEKDAY_HALF_LIFE_WEEKS]))
         return sums
+
+
+def sum_between(values: Floats, totals: Floats, rows: Ints, start: Floats | Ints, end: Floats | Ints) -> Floats:
+    """Between two positions along rows of `values`, whose last column repeats for ever, given their totals."""
+
+    def up_to(position: Floats | Ints) -> Floats:
+        period = position.astype(np.int64).clip(0, values.shape[1] - 1)
+        whole, rest = totals.ravel().take(rows * totals.shape[1] + period), position - period
+        return whole + rest * values[rows, period] if rest.any() else whole
+
+    return up_to(end) - up_to(start)
 
 
 def _steps(rate: Floats, weight: Floats, lag: int) -> Floats:

@@ -14,11 +14,12 @@ from typing import Any
 import numpy as np
 from lightgbm.basic import _LIB, _safe_call
 
-from restock.core.arrays import QUANTILES, Floats
+from restock.core.arrays import QUANTILES, Flags, Floats
 
 # Each model trains on one thread, beside the others: that is faster on small data, and the same on any machine.
 REPEATABLE = {"num_threads": 1, "deterministic": True, "force_row_wise": True, "verbosity": -1}
-FLOAT32, FLOAT64, ROW_MAJOR, RAW_SCORE, ALL_TREES, GAIN = 0, 1, 1, 1, -1, 1  # from LightGBM's c_api.h
+FLOAT32, FLOAT64, ROW_MAJOR, RAW_SCORE, ALL_TREES, GAIN, TRAINING_DATA = 0, 1, 1, 1, -1, 1, 0  # from c_api.h
+FEWEST_ROWS = 4  # in a leaf of a first tree
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,33 @@ def fit_and_predict(features: Floats, target: Floats, start: Floats, unseen: Flo
                         _LIB.LGBM_BoosterPredictForMat(model, *rows, RAW_SCORE, 0, ALL_TREES, b"num_threads=1", *output)
                     )
     return added.T
+
+
+def fit_first_trees(features: Floats, pulls: Floats, counted: Flags, leaves: int, penalty: float) -> Floats:
+    """One tree for each series and quantile, where all series have the same rows of features: (series, 3, rows).
+
+    `pulls`, of that shape, are the gradients of the pinball loss, and `counted` (series, rows) the rows to learn from.
+    Setting LightGBM up costs ten times more than a tree, so one booster grows them all, a series in each round.
+    """
+    features, pulls = (np.ascontiguousarray(each, np.float32) for each in (features, pulls * counted[:, None]))
+    weights, sums = np.repeat(counted[:, None], len(QUANTILES), axis=1).astype(np.float32), np.zeros(pulls.shape)
+    sizes = {"min_data_in_leaf": 0, "min_data_in_bin": 1, "max_bin": 7, "enable_bundle": False}
+    growth = {"num_leaves": leaves, "lambda_l2": penalty, "learning_rate": 1, "min_sum_hessian_in_leaf": FEWEST_ROWS}
+    parameters = _parameters(objective="custom", num_class=len(QUANTILES), metric="none", **sizes, **growth)
+    matrix, finished, length = (
+        (_address(features), FLOAT32, *features.shape, ROW_MAJOR),
+        byref(c_int()),
+        byref(c_int64()),
+    )
+    starts = [(each.ctypes.data + each.strides[0] * np.arange(len(each))).tolist() for each in (pulls, weights, sums)]
+    with (
+        _handle(_LIB.LGBM_DatasetCreateFromMat, _LIB.LGBM_DatasetFree, *matrix, parameters, None) as data,
+        _handle(_LIB.LGBM_BoosterCreate, _LIB.LGBM_BoosterFree, data, parameters) as model,
+    ):
+        for pull, weight, so_far in zip(*starts, strict=True):
+            _safe_call(_LIB.LGBM_BoosterUpdateOneIterCustom(model, c_void_p(pull), c_void_p(weight), finished))
+            _safe_call(_LIB.LGBM_BoosterGetPredict(model, TRAINING_DATA, length, c_void_p(so_far)))
+    return np.diff(sums, axis=0, prepend=0).round(6)  # so that the series before leave no trace
 
 
 def _boost(model: c_void_p, recipe: Recipe, level: float, features: int) -> int:

@@ -17,7 +17,7 @@ from restock.forecasting.distribution import Demand, kind_of, measure_shapes
 from restock.forecasting.examples import Examples
 from restock.forecasting.features import Windows
 from restock.forecasting.mean import LEAST_MEAN, MeanModel
-from restock.forecasting.network import GAMMA, LOGISTIC, SQUARED, Network, Table, Target
+from restock.forecasting.network import GAMMA, LOGISTIC, SQUARED, Network, Scaler, Table, Target, corrections
 
 PERIODS_PENALTY, TOTALS_PENALTY = 300.0, 200.0  # a single period is the noisier label
 DATING = ("age", "sales_seen", "shop_trend")  # a network would recognise a date by these
@@ -36,9 +36,8 @@ TOP_SCORE = float(ndtri(QUANTILES[-1]))
 
 @dataclass(frozen=True)
 class SpreadModel:
-    chance: Network
-    centre: Network
-    scale: Network
+    scaler: Scaler
+    networks: list[Network | None]  # of the chance, the centre and the scale
     shapes: Floats
     unseen_variance: float
     reach: int  # the furthest end of a window in training, in periods from its origin
@@ -62,15 +61,16 @@ class SpreadModel:
         weight = weight * (windows["noise"] / NOISELESS).clip(max=1) ** 3
         shapes = measure_shapes(((root - centre) / scale)[sold], kind[sold], weight[sold])
         unseen = UNSEEN_SHIFT**2 * exp(-calendar.now * DAYS_A_PERIOD[calendar.frequency] / DAYS_TO_SEE)
-        return cls(chance_model, centre_model, scale_model, shapes, unseen, reach)
+        return cls(table.scaler, [chance_model, centre_model, scale_model], shapes, unseen, reach)
 
     def predict(self, windows: Windows, mean: Floats, upside: Floats | float = 0.0) -> Demand:
         """`upside` is the share by which the top quantile is raised, for what may come in full or not at all."""
         features, chance, size, variance = _around(windows, np.maximum(mean, LEAST_MEAN))
-        chance = expit(logit(chance) + self.chance.correction(features)) * (windows.exposure > 0)
+        odds, shift, stretch = corrections(self.scaler, self.networks, features)
+        chance = expit(logit(chance) + odds) * (windows.exposure > 0)
         centre, scale = _gamma_root(variance)
-        centre = np.maximum(centre + self.centre.correction(features), LEAST_CENTRE)
-        scale *= np.exp(self.scale.correction(features))
+        centre = np.maximum(centre + shift, LEAST_CENTRE)
+        scale *= np.exp(stretch)
         beyond = np.log(np.maximum((windows["lead"] + windows["length"] / 2) / self.reach, 1))
         # A relative error in a total is a third as large in its cube root. A series without noise shows no sign of one.
         unseen = np.minimum(self.unseen_variance * centre**2 / 9, 3 * scale**2)
@@ -81,12 +81,12 @@ class SpreadModel:
         return Demand(mean, chance, centre * root, scale * root, windows.whole, self.shapes, beyond > 0.01, unbounded)
 
 
-def _around(windows: Windows, mean: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+def _around(windows: Windows, mean: Floats) -> tuple[list[Floats], Floats, Floats, Floats]:
     """The networks' features, and the chance, size and variance that they start from."""
     start = _compound(windows, mean)
     own = [values for name, values in windows.features.items() if name not in (*DATING, *windows.movements)]
     change = mean / np.maximum(windows["level"] * windows.exposure, LEAST_MEAN)
-    return np.array([*own, change, *start], np.float32), *start
+    return [*own, change, *start], *start
 
 
 def _compound(windows: Windows, mean: Floats) -> tuple[Floats, Floats, Floats]:

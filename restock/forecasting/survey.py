@@ -90,7 +90,7 @@ class Survey:
             sold = np.where(exposure > 0, demand, 0)
             if self.response:
                 pricing = self.response.pricing(history.offers.take(rows), calendar)
-                sold /= np.exp(self.response.log_lift(pricing, calendar)[:, :now])
+                sold /= np.exp(self.response.log_lift(pricing.during(slice(now + 1)), calendar)[:, :now])
                 _add_to(offers, self.group[rows], pricing.intensity)
             total = sold.sum(axis=1)
             rate[rows] = ratio(total, exposure.sum(axis=1))

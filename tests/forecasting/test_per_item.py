@@ -33,6 +33,7 @@ def test_when_an_item_s_models_fail_then_it_keeps_the_pooled_forecast_with_an_al
     def fail(*_):
         raise LightGBMError("no memory")
 
+    monkeypatch.setattr(per_item, "fit_first_trees", fail)
     monkeypatch.setattr(per_item, "fit_and_predict", fail)
     young = poisson_shop(20, 100)  # too young for days of the month, which are learnt apart from the trees
     failed, pooled = answer_for(young), answer_for(young, forecast=POOLED)

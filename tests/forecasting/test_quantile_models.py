@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.special import ndtri
 
 from restock.core.arrays import QUANTILES
-from restock.forecasting.quantile_models import Recipe, fit_and_predict
+from restock.forecasting.quantile_models import Recipe, fit_and_predict, fit_first_trees
 
 LEVELS = np.array(QUANTILES)
 
@@ -36,3 +36,14 @@ def test_when_fitted_through_the_c_interface_then_the_models_equal_those_of_ligh
         model = lightgbm.train(settings | {"verbosity": -1}, lightgbm.Dataset(x, y, init_score=scores), 4)
         assert np.abs(added).max() > 0.1
         assert_allclose(added, model.predict(x), atol=1e-6)
+
+
+def test_when_series_share_a_booster_then_each_has_the_trees_of_its_own_counted_rows():
+    random, side = np.random.default_rng(3), np.arange(40) % 2
+    pulls, counted = random.normal(size=(5, 3, 40)).astype(np.float32), random.random((5, 40)) < 0.8
+    counted[2] = False
+    steps = fit_first_trees(side[:, None], pulls, counted, leaves=2, penalty=0.01)
+    for leaf in (side == 0, side == 1):
+        own = (counted & leaf)[:, None]
+        newton = -(pulls * own).sum(axis=2, keepdims=True) / (own.sum(axis=2, keepdims=True) + 0.01)
+        assert_allclose(steps[..., leaf], newton.repeat(20, axis=2), atol=1e-5)

@@ -277,6 +277,7 @@ def test_when_an_items_model_fails_then_it_gets_a_named_fallback_and_an_alert(sq
 
     calls, fit_and_predict = itertools.count(), per_item.fit_and_predict
     monkeypatch.setattr(per_item, "fit_and_predict", fail_for_the_first)
+    monkeypatch.setattr(per_item, "SIGN", -1)
     monkeypatch.setattr("restock.job.pipeline.hold_out", lambda *_: None)
     sqlite_shop.run(0)
 

@@ -1,6 +1,6 @@
 """What a driver is given, and what it gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
@@ -60,6 +60,7 @@ class Effect:
     covariate: Floats | None = None  # a log factor, of which the baseline learns how much to believe
     upside: Floats | None = None  # the share by which demand may well exceed the factor
     uninformative: Flags | None = None  # (rows, past periods) that say nothing of the level
+    grids: dict[str, Floats] = field(default_factory=dict)  # for features, and for all the series
 
 
 class Driver:

@@ -5,11 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from restock.core.arrays import Floats, Rows
-from restock.core.calendar import Calendar
+from restock.core.arrays import Rows
 from restock.demand.offers import Offers
 from restock.forecasting.drivers.base import ByGroup, Driver, Effect, Evidence, Stage
-from restock.forecasting.drivers.response import Pricing, Response
+from restock.forecasting.drivers.response import AFTERMATH, Response
 from restock.forecasting.regression import Prior
 from restock.forecasting.survey import Survey
 
@@ -28,16 +27,15 @@ class OfferLift(Driver):
     def take(self, rows: Rows) -> Self:
         return replace(self, offers=self.offers.take(rows))
 
-    def pricing(self, calendar: Calendar) -> Pricing:
-        return self.response.pricing(self.offers, calendar)
-
-    def plain_lift(self, calendar: Calendar) -> Floats:
-        """The log lift, were no offer to come."""
-        return self.response.log_lift(self.pricing(calendar).until(calendar.now), calendar)
-
     def effect(self, evidence: Evidence) -> Effect:
-        lift = self.response.log_lift(self.pricing(evidence.calendar), evidence.calendar)
-        return Effect(slice(None), np.exp(lift), covariate=lift)
+        calendar, now = evidence.calendar, evidence.calendar.now
+        pricing = self.response.pricing(self.offers, calendar)
+        lift = self.response.log_lift(pricing, calendar)
+        # The lift, were no offer to come. The last of the past offers still have their aftermath.
+        plain, first = lift.copy(), max(now - AFTERMATH[calendar.frequency], 0)
+        plain[:, first:] = self.response.log_lift(pricing.during(slice(first, None)).until(now - first), calendar)
+        grids = {"offer": pricing.intensity, "discount": pricing.discount, "plain_lift": plain}
+        return Effect(slice(None), np.exp(lift), covariate=lift, grids=grids)
 
 
 @dataclass(frozen=True)

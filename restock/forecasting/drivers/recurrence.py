@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import median_filter
+from numpy.lib.stride_tricks import sliding_window_view
 
 from restock.core.arrays import Flags, Floats, Ints
 from restock.core.calendar import Calendar
@@ -96,7 +96,8 @@ def level_error(sold: Floats, usual: Floats, noise: Floats, calendar: Calendar) 
     """
     blocks = np.arange(0, calendar.now, 2 * CYCLE[calendar.frequency])
     sold, usual = (np.add.reduceat(each, blocks, axis=1) for each in (sold, usual))
-    expected = usual * median_filter(ratio(sold, usual), (1, LEVEL_BLOCKS))
+    rates = np.pad(ratio(sold, usual), ((0, 0), (middle := LEVEL_BLOCKS // 2, middle)), "symmetric")
+    expected = usual * np.sort(sliding_window_view(rates, LEVEL_BLOCKS, axis=1))[..., middle]
     excess = ratio((sold - expected) ** 2 / ORDINARY_SQUARE - noise[:, None] * expected, expected**2)
     ranked, known = np.sort(np.where(usual > 0, excess, np.inf), axis=1), (usual > 0).sum(axis=1)
     typical = ranked[np.arange(len(sold)), (ORDINARY_SHARE * known).astype(np.int64)]

@@ -57,6 +57,10 @@ class Pricing:
         promoted = sum(self.promoted)
         return (2 * self.discount + 0.5 * promoted if self.has_prices else self.discount + promoted).clip(0, 1)
 
+    def during(self, periods: slice) -> Self:
+        promoted = [each[:, periods] for each in self.promoted]
+        return type(self)(self.regular[:, periods], self.discount[:, periods], promoted, self.has_prices)
+
     def until(self, period: int) -> Self:
         """As if no offer ran from that period on."""
         is_past = np.arange(self.discount.shape[1]) < period
@@ -66,11 +70,12 @@ class Pricing:
         """In the order of `PRIORS`, and then each kind of promotion."""
         lags, intensity = AFTERMATH[calendar.frequency], self.intensity
         aftermath, run_up = np.zeros_like(intensity), np.zeros_like(intensity)
+        share, rest = intensity / lags, 1 - intensity
         for lag in range(1, lags + 1):
-            aftermath[:, lag:] += intensity[:, :-lag] / lags
+            aftermath[:, lag:] += share[:, :-lag]
         run_up[:, :-1] = intensity[:, 1:]
         mild = self.discount.clip(max=DEEP_DISCOUNT)
-        shifts = [aftermath * (1 - intensity), aftermath * intensity, run_up * (1 - intensity)]
+        shifts = [aftermath * rest, aftermath * intensity, run_up * rest]
         return [mild, self.discount - mild, -self.regular, *shifts, *self.promoted]
 
 

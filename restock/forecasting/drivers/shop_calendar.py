@@ -28,10 +28,18 @@ Mark = tuple[Ints, Flags]  # some periods, and the groups that are touched in ea
 
 
 @dataclass(frozen=True)
-class Cycles(Driver):
-    name, role, stage = "cycles", "season", Stage.SHOP_CYCLES
-
+class _GroupFactor:
     factor: ByGroup
+
+    def take(self, rows: Rows) -> Self:
+        return replace(self, factor=self.factor.take(rows))
+
+    def effect(self, evidence: Evidence) -> Effect:
+        return Effect(slice(None), self.factor.for_each())
+
+
+class Cycles(_GroupFactor, Driver):
+    name, role, stage = "cycles", "season", Stage.SHOP_CYCLES
 
     @classmethod
     def fit(cls, survey: Survey) -> Self | None:
@@ -45,20 +53,11 @@ class Cycles(Driver):
         periods = [np.flatnonzero(cycle == step) for cycle in cycles for step in np.unique(cycle)]
         return cls(survey.explain(_marked_effect(survey, [(each, np.ones((1, len(each)), bool)) for each in periods])))
 
-    def take(self, rows: Rows) -> Self:
-        return replace(self, factor=self.factor.take(rows))
 
-    def effect(self, evidence: Evidence) -> Effect:
-        return Effect(slice(None), self.factor.for_each())
-
-
-@dataclass(frozen=True)
-class Events(Driver):
+class Events(_GroupFactor, Driver):
     """A long run-up must have come again and again; the days next to an event count from its first time."""
 
     name, role, stage = "events", "event", Stage.SHOP_EVENTS
-
-    factor: ByGroup
 
     @classmethod
     def fit(cls, survey: Survey) -> Self | None:
@@ -76,12 +75,6 @@ class Events(Driver):
         factor = _marked_effect(survey, _event_marks(survey), factor)
         highest = BEYOND_THE_PAST * factor[:, : calendar.now].max(axis=1, keepdims=True).clip(min=1)
         return cls(survey.explain(factor.clip(LEAST_FACTOR, highest)))
-
-    def take(self, rows: Rows) -> Self:
-        return replace(self, factor=self.factor.take(rows))
-
-    def effect(self, evidence: Evidence) -> Effect:
-        return Effect(slice(None), self.factor.for_each())
 
 
 def _marked_effect(survey: Survey, marks: Iterable[Mark], start: Floats | None = None) -> Floats:
