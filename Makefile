@@ -20,7 +20,7 @@ demo: .venv/.installed
 	$(BIN)/restock demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -n auto --dist worksteal
+	PATH="$$PATH:$(CURDIR)/.venv/gecko/bin" $(BIN)/pytest -n auto --dist worksteal
 
 test-lowest: .venv/lowest/.installed
 	.venv/lowest/bin/python -m pytest -n auto --dist worksteal -k "$(LOWEST_CHOICE)" \
@@ -70,11 +70,14 @@ $(BIN)/python:
 .venv/lowest/.installed: .venv/.installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
 	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable ".[postgresql,mysql,duckdb,dask]"
-	$(BIN)/uv pip install --quiet --python .venv/lowest hypothesis openpyxl playwright pytest pytest-xdist
+	$(BIN)/uv pip install --quiet --python .venv/lowest hypothesis openpyxl pytest pytest-xdist selenium
 	touch $@
 
 .venv/mysql/bin/mysqld: | $(BIN)/python
 	micromamba create --quiet --yes --prefix "$(CURDIR)/.venv/mysql" --channel conda-forge mysql-server=8.4
+
+.venv/gecko/bin/geckodriver: | $(BIN)/python
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.venv/gecko" --channel conda-forge geckodriver
 
 .venv/peer/.installed: | $(BIN)/python
 	$(PYTHON) -m venv .venv/peer

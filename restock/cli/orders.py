@@ -24,6 +24,13 @@ if TYPE_CHECKING:
 @click.option(
     "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write every line to a .csv or .xlsx file."
 )
+@click.option(
+    "--split",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write a file for each supplier into this folder, fit to send.",
+)
+@click.option("--format", "suffix", type=click.Choice(["xlsx", "csv"]), help="With --split.  [default: xlsx]")
 @config_option
 def command(
     settings: "Settings",
@@ -33,6 +40,8 @@ def command(
     urgent: bool,
     limit: int,
     output: Path | None,
+    folder: Path | None,
+    suffix: str | None,
 ) -> None:
     """List what to order today, by supplier.
 
@@ -44,13 +53,20 @@ def command(
     """
     if output and output.suffix.lower() not in (".csv", ".xlsx"):
         raise click.BadParameter(f"{output} must end in .csv or .xlsx", param_hint="--output")
+    if folder and (output or later_too):
+        raise click.UsageError("--split writes today's orders to send; leave out --output and --all")
+    if suffix and not folder:
+        raise click.UsageError("--format goes with --split; --output takes the format from its file's name")
+    from restock.report.handouts import write_handouts
     from restock.report.orders import only_urgent, read_orders, show_orders, show_written, write_orders
     from restock.report.terminal import Screen
 
     orders = read_orders(settings, suppliers, locations, later_too)
     orders = only_urgent(orders) if urgent else orders
-    if output:
+    if folder:
+        show_written(Screen(), orders, folder, *write_handouts(orders, folder, suffix or "xlsx"))
+    elif output:
         write_orders(orders, output)
-        show_written(Screen(), orders, output)
+        show_written(Screen(), orders, output, [output])
     else:
         show_orders(Screen(), orders, limit)

@@ -3,14 +3,28 @@
 import json
 from collections.abc import Iterator
 from datetime import date
+from typing import NamedTuple
 
 import pandas as pd
 
 from restock.planning.limits import BUDGET, MINIMUM, VOLUME, WEIGHT
-from restock.report.wording import amount, counted, known, long_date, money, supplier_label
+from restock.planning.purchases import minimum_alerts
+from restock.report.published import line
+from restock.report.wording import alert_text, amount, counted, known, long_date, money, supplier_label
 
 CEILINGS = {VOLUME: "the maximum volume", WEIGHT: "the maximum weight", BUDGET: "the budget"}
 CHANGES_SHOWN = 12
+CHANGE_COLUMNS = [  # what `limit_changes` reads
+    *(line.supplier_id, line.supplier_name, line.location_id, line.status, line.order_date),
+    *(line.limited_by, line.before_limits, line.unit_cost, line.steps),
+]
+
+
+class Remark(NamedTuple):
+    supplier_id: str
+    location_id: str
+    is_for_later: bool
+    text: str
 
 
 def order_remarks(purchases: pd.DataFrame) -> Iterator[str]:
@@ -44,21 +58,33 @@ def _reached(lines: pd.DataFrame) -> pd.Series:
 
 
 def limit_remarks(changed: pd.DataFrame, as_of: date) -> list[str]:
+    changes = [change.text for change in limit_changes(changed, as_of)]
+    rest = len(changes) - CHANGES_SHOWN
+    more = f"Limits changed {counted(rest, 'more order')}; see restock_purchase_orders."
+    return changes[:CHANGES_SHOWN] + [more] * (rest > 0)
+
+
+def limit_changes(changed: pd.DataFrame, as_of: date) -> Iterator[Remark]:
     """From the recommendations that a limit has changed; the largest change first."""
     change = (_reached(changed) - changed.before_limits) * changed.unit_cost
     changed = changed.assign(change=change, day=changed.order_date.where(is_for_later(changed, as_of), as_of))
     groups = changed.groupby(["supplier_id", "supplier_name", "location_id", "day", "limited_by"])
     totals = groups.change.agg(["sum", "size"]).sort_values("sum", key=abs, ascending=False, kind="stable")
-    remarks = []
-    for (supplier, name, location, day, limit), value, lines in totals[:CHANGES_SHOWN].itertuples():
+    for (supplier, name, location, day, limit), value, lines in totals.itertuples():
         subject = supplier_label(supplier, name) + (f" at {location}" if location else "")
         subject += f", to order on {long_date(day)}" if day != as_of else ""
         by = f" by {money(abs(value))}" if value else ""
         if limit != MINIMUM:
-            remarks.append(f"{subject}: {counted(lines, 'line')} cut{by} to keep within {CEILINGS[limit]}.")
+            change = f"cut{by} to keep within {CEILINGS[limit]}"
         elif value > 0:
-            remarks.append(f"{subject}: {counted(lines, 'line')} raised{by} to reach the minimum.")
+            change = f"raised{by} to reach the minimum"
         else:
-            remarks.append(f"{subject}: {counted(lines, 'line')} worth {money(-value)} put off, as under the minimum.")
-    rest = len(totals) - CHANGES_SHOWN
-    return remarks + [f"Limits changed {counted(rest, 'more order')}; see restock_purchase_orders."] * (rest > 0)
+            change = f"worth {money(-value)} put off, as under the minimum"
+        yield Remark(supplier, location, day != as_of, f"{subject}: {counted(lines, 'line')} {change}.")
+
+
+def short_orders(purchases: pd.DataFrame, as_of: date) -> Iterator[Remark]:
+    """The purchase orders that may be under their supplier's minimum."""
+    for (supplier, day), own in purchases[purchases.uncosted_lines > 0].groupby(["supplier_id", "order_date"]):
+        for alert in minimum_alerts(own):
+            yield Remark(str(supplier), alert.location_id, day != as_of, f"{alert_text(alert)}.")

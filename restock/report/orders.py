@@ -29,6 +29,7 @@ from restock.report.wording import (
     rough,
     short_date,
     supplier_label,
+    warning_text,
 )
 from restock.results.schema import alerts
 
@@ -148,16 +149,16 @@ def _by_supplier(lines: pd.DataFrame) -> pd.DataFrame:
 
 
 def write_orders(orders: OrderList, path: Path) -> None:
-    table = orders.lines.rename(columns=FILE_NAMES)[ORDER_COLUMNS if orders.has_stock else LEVEL_COLUMNS]
-    table = table.assign(as_of=orders.as_of)
-    # The file outlives the screen, and may be read by someone who never saw it.
-    warnings = [caution.title for caution in orders.cautions] + ["Synthetic data"] * orders.synthetic
-    if warnings:
-        table["warning"] = ". ".join(warnings)
+    write_lines(orders, orders.lines, ORDER_COLUMNS if orders.has_stock else LEVEL_COLUMNS, path)
+
+
+def write_lines(orders: OrderList, lines: pd.DataFrame, columns: list[str], path: Path) -> None:
+    table = lines.rename(columns=FILE_NAMES)[columns].assign(as_of=orders.as_of)
+    if warning := warning_text(orders.cautions, orders.synthetic):
+        table["warning"] = warning
     if path.suffix.lower() == ".xlsx":
-        write_excel(
-            table, path, "Orders" if orders.has_stock else "Stock levels", money=("order_value", "money_at_risk")
-        )
+        title = "Orders" if orders.has_stock else "Stock levels"
+        write_excel(table, path, title, money=("order_value", "money_at_risk"))
     else:
         write_csv(table, path)
 
@@ -194,11 +195,16 @@ def show_top_orders(screen: Screen, orders: OrderList, count: int) -> None:
     _order_table(screen, orders.lines.nsmallest(count, "rank"))
 
 
-def show_written(screen: Screen, orders: OrderList, path: Path) -> None:
+def show_written(screen: Screen, orders: OrderList, path: Path, files: Sequence[Path], removed: int = 0) -> None:
+    """`path` is the one file, or the folder of them all."""
     _show_top(screen, orders)
     _show_end(screen, orders)
-    screen.say(f"Wrote {path}")
-    if path.suffix.lower() == ".csv" and orders.lines.item_id.str.fullmatch(r"0\d+|\d{12,}|\d+[eE]\d+").any():
+    if removed:
+        screen.say(f"Removed {counted(removed, 'file')} of an earlier list from {path}.")
+    for file in files:
+        screen.say(f"Wrote {file}")
+    is_csv = any(file.suffix.lower() == ".csv" for file in files)
+    if is_csv and orders.lines.item_id.str.fullmatch(r"0\d+|\d{12,}|\d+[eE]\d+").any():
         screen.say("Excel changes ids that look like numbers when it opens a CSV file; for Excel, write an .xlsx file.")
     if orders.has_stock and len(orders.lines):
         if (orders.lines.status == "wait").any():

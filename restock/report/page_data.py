@@ -14,17 +14,21 @@ from restock.core.keys import locate
 from restock.report.arithmetic import work_through
 from restock.report.background import Background
 from restock.report.factors import factor_rows
-from restock.report.wording import model_label, supplier_label
+from restock.report.limits import Remark
+from restock.report.wording import model_label
 
-ALL_BYTES, LIST_BYTES = 8_500_000, 5_500_000  # the charts get what the list leaves
+ALL_BYTES, LIST_BYTES, REMARK_BYTES = 8_500_000, 6_000_000, 500_000  # the charts get what the others leave
 LONGEST_NAME = 120
+CAP_STEP = r'"(?:shelf_life|season|max_stock)":'
 ENCODER = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=False)
 # Columns of the recommendations, with the decimals that the page needs.
 FIGURES = {
     "rank": 0,
     "order_quantity": 3,
     "pack_size": 6,
+    "unit_cost": 6,
     "order_value": 6,
+    "excess_value": 2,
     "money_at_risk": 2,
     "on_hand": 3,
     "on_order": 3,
@@ -45,12 +49,15 @@ def to_json(value: Any) -> str:
 
 def list_rows(lines: pd.DataFrame, as_of: date) -> tuple[list[str], list[str]]:
     """The names of the columns, and as many of the first rows as fit."""
+    is_first = ~lines.supplier_id.duplicated()  # only that row carries the supplier's name
     columns = {
         "item": lines.item_id.tolist(),
         "location": lines.location_id.tolist(),
         "name": lines.item_name.str[:LONGEST_NAME].tolist(),
         "supplier": lines.supplier_id.tolist(),
+        "supplier_name": lines.supplier_name.str[:LONGEST_NAME].where(is_first, "").tolist(),
         "status": lines.status.tolist(),
+        "limited": ((lines.limited_by != "") | lines.steps.str.contains(CAP_STEP)).astype(int).tolist(),
         "order_day": [(day - as_of).days for day in lines.order_date],
         "arrival_day": [(day - as_of).days for day in lines.arrival_date],
         **{name: _figures(lines[name].to_numpy(), decimals) for name, decimals in FIGURES.items()},
@@ -58,9 +65,8 @@ def list_rows(lines: pd.DataFrame, as_of: date) -> tuple[list[str], list[str]]:
     return list(columns), _within(LIST_BYTES, zip(*columns.values(), strict=True))
 
 
-def supplier_names(lines: pd.DataFrame) -> list[tuple[str, str]]:
-    names = lines.groupby("supplier_id").supplier_name.max().str[:LONGEST_NAME]
-    return [(supplier, supplier_label(supplier, name)) for supplier, name in names.items()]
+def remark_rows(remarks: Iterable[Remark]) -> list[str]:
+    return _within(REMARK_BYTES, remarks)
 
 
 def detail_rows(
@@ -87,6 +93,7 @@ def _details(
             "why": [(label, figure, int(is_total)) for label, figure, is_total in factor_rows(line)],
             "forecast": bands[row],
             "stock": json.loads(line.projected_stock or "[]"),
+            "expiring": bool(line.expiring > 0),
             "promotions": promotions.get(row, []),
         }
         if background:

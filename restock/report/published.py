@@ -1,6 +1,6 @@
 """One whole run, read from the output database."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -33,13 +33,23 @@ class Published:
     connection: sa.Connection
     run: Run
 
-    def recommendations(self, *conditions: Any, first: Any = None, limit: int | None = None) -> pd.DataFrame:
+    def recommendations(
+        self, *conditions: Any, first: Any = None, limit: int | None = None, columns: Sequence[Any] = ()
+    ) -> pd.DataFrame:
         """In the order of `first`, and then with the most money at risk first."""
         order = [*([] if first is None else [first]), *MOST_AT_RISK_FIRST, line.item_id, line.location_id]
-        return self.frame(self._of(recommendations).where(*conditions).order_by(*order).limit(limit))
+        return self.frame(self._of(recommendations, *columns).where(*conditions).order_by(*order).limit(limit))
 
     def count(self, *conditions: Any) -> int:
         return self.connection.scalar(self._of(recommendations, sa.func.count()).where(*conditions)) or 0
+
+    def total(self, column: Any) -> float | None:
+        """None where no line has a value."""
+        return self.connection.scalar(self._of(recommendations, sa.func.sum(column)))
+
+    def counts_by(self, *columns: Any) -> pd.Series:
+        query = self._of(recommendations, *columns, sa.func.count().label("lines")).group_by(*columns)
+        return self.frame(query).set_index([column.name for column in columns]).lines
 
     def item_ids(self, *conditions: Any) -> sa.Select[Any]:
         """A subquery."""
@@ -145,18 +155,29 @@ class Results(Generic[Found]):
         return ended.error if ended is not None and ended.status == "failed" else ""
 
     @property
+    def unfinished(self) -> Run | None:
+        """The latest run, if it is under way or was killed. Only the next run can tell which."""
+        return next((run for run in self.recent[:1] if run.status == "running"), None)
+
+    @property
     def cautions(self) -> list[Caution]:
         """What anyone about to order must know."""
         cautions = [Caution("critical", "The last run failed", f"The cause: {self.failure}")] if self.failure else []
-        if self.run is not None and (self.is_stale or self.is_old):
-            advice = (
-                f"They are for {long_date(self.run.as_of)}. Stock may have moved since: get a new run before you order."
-            )
-            if self.is_stale:
-                cautions.append(Caution("critical", "These results are stale", advice))
-            else:
-                cautions.append(Caution("warning", "These results are not today’s", advice))
-        return cautions
+        if self.run is not None and self.unfinished is not None:
+            detail = f"Run {self.unfinished.run_id} is under way, or was killed. Shown is run {self.run.run_id}."
+            cautions.append(Caution("warning", "The last run has not finished", detail))
+        return [*cautions, self.age_caution] if self.is_stale or self.is_old else cautions
+
+    @property
+    def age_caution(self) -> Caution:
+        """What is said of the results once their day has passed."""
+        assert self.run is not None
+        advice = (
+            f"They are for {long_date(self.run.as_of)}. Stock may have moved since: get a new run before you order."
+        )
+        if self.is_stale:
+            return Caution("critical", "These results are stale", advice)
+        return Caution("warning", "These results are not today’s", advice)
 
     def require(self) -> Found:
         if self.found is None:

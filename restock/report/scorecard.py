@@ -82,7 +82,7 @@ class Scorecard:
             return "warning", "With care"
         if self.outcomes < FEWEST_OUTCOMES:
             return "neutral", "Too early to tell"
-        if 1 - skill > LOSS_FACTOR or 1 - coverage > MOST_MISSED or not 1 / LEVEL_FACTOR < 1 + bias < LEVEL_FACTOR:
+        if 1 - skill > LOSS_FACTOR or is_narrow(coverage) or is_biased(bias):
             return "warning", "With care"
         if not self.service or self.service.is_thin:
             return "neutral", "Too early to tell"
@@ -97,12 +97,20 @@ class Scorecard:
         text += f" The band held {percent(self._figure('coverage'))} of sales (aim: 90%)"
         if skill is not None and abs(skill) >= 0.005:
             text += f", with {percent(abs(skill))} {'less' if skill >= 0 else 'more'} error than a simple rule"
-        if bias is not None and not 1 / LEVEL_FACTOR < 1 + bias < LEVEL_FACTOR:
+        if bias is not None and is_biased(bias):
             text += f". Forecasts ran {percent(abs(bias))} {'high' if bias > 0 else 'low'}"
         return f"{text}." + " See the alerts." * self.is_drifting
 
     def _figure(self, metric: str) -> float | None:
         return self.figures.get((metric, SPANS_ALL))
+
+
+def is_biased(bias: float) -> bool:
+    return 1 + bias >= LEVEL_FACTOR or 1 + bias <= 1 / LEVEL_FACTOR
+
+
+def is_narrow(coverage: float) -> bool:
+    return 1 - coverage > MOST_MISSED
 
 
 def score(metrics: pd.DataFrame, alerts: pd.DataFrame) -> Scorecard | None:
@@ -123,7 +131,11 @@ def score(metrics: pd.DataFrame, alerts: pd.DataFrame) -> Scorecard | None:
         outcomes=int(rows.observations[is_whole_shop].max()),
         figures=figures[kind],
         by_horizon=_side_by_side(rows[is_whole_shop & rows.horizon.notna()], "horizon"),
-        by_segment=shown.assign(label=[_segment_label(segment) for segment in shown.segment]),
+        by_segment=shown.assign(
+            label=[_segment_label(segment) for segment in shown.segment],
+            is_biased=[is_biased(bias) for bias in shown.bias],
+            is_narrow=[is_narrow(coverage) for coverage in shown.coverage],
+        ),
         segments=len(by_segment),
         is_drifting=bool(alerts.kind.str.endswith("_drift").any()),
         is_unseen=bool((alerts.kind == "unseen_season").any()),

@@ -1,6 +1,7 @@
 """Figures, dates and names as people read them."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
@@ -15,6 +16,11 @@ class Caution:
     severity: Severity
     title: str
     detail: str
+
+
+def warning_text(cautions: Iterable[Caution], synthetic: bool) -> str:
+    """For a file, which outlives the screen. It gives no cause, so it can go to an outsider."""
+    return ". ".join([caution.title for caution in cautions] + ["Synthetic data"] * synthetic)
 
 
 def known(value: float | None) -> bool:

@@ -1,13 +1,9 @@
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
-from tests.report.grocer import SETTINGS, grocer_tables, open_grocer, run_on, succeed
+from tests.report.grocer import SETTINGS, copy_of, grocer_tables, open_grocer, run_on, written
+from tests.support.browser import BROWSERS, open_browser
 from tests.support.nights import Shop
 from tests.support.shops import execute
-
-LAPTOP = {"width": 1366, "height": 768}
 
 
 @pytest.fixture(scope="session")
@@ -23,8 +19,7 @@ def shop(tmp_path_factory):
 
 @pytest.fixture
 def own_shop(shop, tmp_path):
-    shutil.copy(shop.folder / "shop.db", tmp_path)
-    return Shop(tmp_path, f"sqlite:///{tmp_path / 'shop.db'}", grocer_tables(), **SETTINGS)
+    return copy_of(shop, tmp_path)
 
 
 @pytest.fixture(scope="session")
@@ -39,33 +34,17 @@ def bare_shop(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def report(shop):
-    succeed(shop, "report", "--output", shop.folder / "report.html")
-    return shop.folder / "report.html"
+    return written(shop)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+@pytest.fixture(scope="session", params=BROWSERS)
+def browser(request, tmp_path_factory):
+    with open_browser(request.param, tmp_path_factory.mktemp("downloads")) as page:
+        yield page
 
 
 @pytest.fixture
 def visit(browser):
-    """Opens a file. The test fails if the page requests anything else, or logs an error."""
-    pages, faults = [], []
-
-    def open_page(path, viewport=LAPTOP, now=None):
-        pages.append(page := browser.new_page(viewport=viewport, offline=True))
-        page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: faults.append(message.text))
-        if now:
-            page.clock.set_fixed_time(now)
-        page.goto(path.as_uri())
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert not faults
+    """Opens a file. The test fails if the page requests anything else, or raises an error."""
+    yield browser.visit
+    assert not browser.leave()

@@ -1,5 +1,7 @@
 """A small shop with every kind of order and awkward text, run last night and tonight."""
 
+import csv
+import shutil
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -68,6 +70,21 @@ def open_grocer(folder, url):
     (folder / "open.csv").write_text(f"item_id,location_id,quantity,due_date\n0042,north,18,{day(2)}\n")
     succeed(shop, "import", "open_orders", str(folder / "open.csv"))
     return shop
+
+
+def copy_of(shop, folder):
+    shutil.copy(shop.folder / "shop.db", folder)
+    return Shop(folder, f"sqlite:///{folder / 'shop.db'}", grocer_tables(), **SETTINGS)
+
+
+def written(shop):
+    succeed(shop, "report", "--output", shop.folder / "report.html")
+    return shop.folder / "report.html"
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def run_on(shop, offset=0):

@@ -1,16 +1,15 @@
 """A line that is held for a person to check, wherever a buyer meets it."""
 
 import pytest
-from playwright.sync_api import expect
 
-from tests.report.grocer import open_grocer, recommended, run_on, succeed
+from tests.report.grocer import open_grocer, recommended, run_on, succeed, written
 from tests.support.explanations import explained, the_sum
 from tests.support.shops import execute
 
 CAUSE = "items.pack_size is 600,000"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def shop(tmp_path_factory):
     folder = tmp_path_factory.mktemp("held")
     shop = open_grocer(folder, f"sqlite:///{folder / 'shop.db'}")
@@ -35,15 +34,16 @@ def test_when_a_held_line_is_explained_then_the_sum_takes_its_quantity_off_again
     assert CAUSE in " ".join(text.split())
 
 
-def test_when_lines_are_held_then_the_first_screen_leads_to_them_and_their_cause(shop, tmp_path, visit):
-    succeed(shop, "report", "--output", tmp_path / "report.html")
-    page = visit(tmp_path / "report.html")
+def test_when_lines_are_held_then_the_first_screen_leads_to_them_and_their_cause(shop, visit):
+    page = visit(written(shop))
+    assert page.text(".answer [data-view='held']") == "2 lines held for checking"
+    assert "Held for checking, and not in this total: 2 lines." in page.text("#remarks-shown")
 
-    page.get_by_role("button", name="2 lines held for checking").click()
-    expect(page.locator("#list tbody tr")).to_have_count(2)
-    page.locator("#list tbody tr").first.click()
+    page.click(".answer [data-view='held']")
+    assert len(page.column("Item")) == 2
+    page.click("#list tbody tr th")
 
-    expect(page.locator("#item-reason")).to_contain_text(CAUSE)
-    expect(page.locator("#item-sum")).to_contain_text("Held for a person to check")
-    expect(page.locator("#stock-chart")).not_to_contain_text("With this order")
-    expect(page.locator("#item-facts dd").first).to_have_text("Held")
+    assert CAUSE in page.text("#item-reason")
+    assert "Held for a person to check" in page.text("#item-sum")
+    assert "With this order" not in page.text("#stock-chart")
+    assert page.texts("#item-facts dd")[0] == "Held"

@@ -1,4 +1,3 @@
-import csv
 import re
 
 import openpyxl
@@ -12,16 +11,12 @@ from tests.report.grocer import (
     SMALL_SUPPLIERS,
     day,
     open_grocer,
+    read_csv,
     recommended,
     run_on,
     succeed,
 )
 from tests.support.shops import execute
-
-
-def read_csv(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def exported(shop, tmp_path, *options):

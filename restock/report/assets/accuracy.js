@@ -1,4 +1,4 @@
-// The charts of the accuracy section. Each row of their data is [x, loss, the baseline's loss, the share of sales inside the band].
+// The charts of the accuracy section. Each row of their data is [x, loss, the baseline's loss, coverage].
 
 function lossChart(title, scores, nameOf, axis) {
   const dots = scores.length <= 14;
@@ -29,7 +29,7 @@ function showAccuracy() {
     ceiling: 1,
     format: percent,
     layers: [
-      { kind: "dashed", colour: "past", label: "The least it should be", points: [[horizons.from, 0.9], [horizons.to, 0.9]] },
+      { kind: "dashed", colour: "past", label: "Aim", points: [[horizons.from, 0.9], [horizons.to, 0.9]] },
       { kind: "line", colour: "model", label: "Inside the band", dots: byHorizon.length <= 14, points: byHorizon.map(([at, , , share]) => [at, share]) },
     ],
     readings: byHorizon.map(([at, , , share]) => [at, [ahead(at), `${percent(share)} inside the band`]]),

@@ -98,6 +98,11 @@ function addReadout(svg, readings, x, width, bottom) {
   return output;
 }
 
+function swatch(kind) {
+  const [width, d] = PAINT[kind].includes("stroke") ? [23, "M0,5H23"] : [12, "M0,0H12V10H0Z"];
+  return shape("svg", { width, height: 10, "aria-hidden": true }, shape("path", { class: PAINT[kind], d }));
+}
+
 function drawChart(holder, chart) {
   const layers = chart.layers.filter((layer) => layer.points.length);
   const width = holder.clientWidth;
@@ -111,11 +116,11 @@ function drawChart(holder, chart) {
   const y = (value) => MARGIN.top + ((top - Math.min(value, top)) / (top - bottom)) * (height - MARGIN.top - MARGIN.bottom);
   const svg = shape(
     "svg",
-    { width, height, tabindex: 0, role: "img", "aria-label": `${chart.title}. The arrow keys read out its values.` },
+    { width, height, viewBox: `0 0 ${width} ${height}`, tabindex: 0, role: "img", "aria-label": `${chart.title}. The arrow keys read out its values.` },
     ...drawAxes(chart, x, y, multiples(bottom - step / 2, top, step).map((level) => level + 0), width),
     ...layers.map((layer) => drawLayer(layer, x, y, top)),
   );
-  const keys = layers.map(({ kind, colour, label }) => element("li", { class: colour }, element("i", { class: PAINT[kind] }), label));
+  const keys = layers.map(({ kind, colour, label }) => element("li", { class: colour }, swatch(kind), label));
   holder.replaceChildren(svg, addReadout(svg, chart.readings, x, width, y(bottom)), element("ul", { class: "legend" }, ...keys));
 }
 

@@ -1,7 +1,8 @@
 // Building elements and formatting figures. Text only ever enters the page as a text node.
 
-const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
+const jsonOf = (id) => JSON.parse(byId(id).textContent);
+const data = jsonOf("data");
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) if (value != null) node.setAttribute(name, value);
@@ -21,6 +22,7 @@ function numberFormat(options) {
 const exact = numberFormat({ maximumFractionDigits: 3 });
 const cents = numberFormat({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const money = (value) => cents(value && value * (1 + 1e-12));
+const price = numberFormat({ minimumFractionDigits: 2, maximumFractionDigits: 6 });
 const whole = numberFormat({ maximumFractionDigits: 0 });
 const percent = numberFormat({ style: "percent" });
 const compact = numberFormat({ notation: "compact", maximumSignificantDigits: 3 });

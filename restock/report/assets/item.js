@@ -3,7 +3,6 @@
 const TALLEST_BAR = 3; // times the band or the usual peak, so that one bulk order does not flatten the chart
 let details; // parsed when the first series is opened
 
-const suppliers = new Map(data.suppliers);
 const chance = (risk) => (risk == null ? "" : risk < 0.005 ? "<1%" : risk >= 0.995 ? ">99%" : percent(risk));
 const packsOf = (row) =>
   row.order_quantity && row.pack_size && row.pack_size !== 1 ? `${exact(row.order_quantity / row.pack_size)} × ${exact(row.pack_size)}` : "";
@@ -94,11 +93,18 @@ function factsOf(row) {
   ];
 }
 
-function openItem(row) {
-  details ??= JSON.parse(byId("details").textContent);
+const findRow = (item, location) => rows.find((row) => row.item === item && row.location === location);
+const openItem = (row) => go({ item: row.item, at: row.location }, true);
+// Back, where opening it was a step; an address that was pasted has nothing behind it.
+const closeItem = () => (history.state ? history.back() : go({ item: null, at: null }));
+
+function showItem() {
+  const row = place.item != null && findRow(place.item, place.at ?? "");
+  if (!row) return byId("item").close();
+  details ??= jsonOf("details");
   const detail = details[row.index];
   byId("item-title").textContent = row.name || row.item;
-  byId("item-about").textContent = [row.name && row.item, row.location, row.supplier && suppliers.get(row.supplier)].filter(Boolean).join(" · ");
+  byId("item-about").textContent = [row.name && row.item, row.location, row.supplier && supplierLabel(row.supplier)].filter(Boolean).join(" · ");
   byId("item-facts").replaceChildren(
     ...factsOf(row)
       .filter(([, figure]) => figure)
@@ -126,5 +132,10 @@ function showDetail(row, detail) {
   if (detail.stock.length) showChart("stock-chart", stockChart(row, detail));
 }
 
-byId("item-close").onclick = () => byId("item").close();
-byId("item").onclick = ({ target }) => target === byId("item") && target.close();
+// Neither a drag that ends on the backdrop closes the dialog, nor the second half of the double click that opened it.
+let pressed;
+byId("item").onmousedown = ({ target }) => (pressed = target);
+byId("item").onclick = ({ target, detail: clicks }) => {
+  if (clicks <= 1 && (target === byId("item-close") || (target === byId("item") && pressed === target))) byId("item").close();
+};
+byId("item").onclose = () => !byId("item").open && findRow(place.item, place.at ?? "") && closeItem();
