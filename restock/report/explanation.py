@@ -16,10 +16,12 @@ from restock.core.errors import ConfigError, RestockError
 from restock.core.spelling import listing
 from restock.report.arithmetic import work_through
 from restock.report.background import Background, calendar_of, read_background
+from restock.report.changes import COMPARED, Version, changed_figures, why_it_moved
 from restock.report.factors import factor_rows
-from restock.report.published import Published, line, read_results
+from restock.report.published import Published, Results, line, read_results
 from restock.report.terminal import Screen
 from restock.report.wording import (
+    Caution,
     amount,
     chance,
     counted,
@@ -40,19 +42,7 @@ TOTALLED_PERIODS = {"day": (28, 91, 364), "week": (13, 26, 52), "month": (6, 12,
 FEWEST_AHEAD, MOST_AHEAD = 4, 14  # periods; between these, the forecast is shown to the end of the cover
 MOST_IN_FULL = 3  # locations
 BAR_WIDTH = 24
-COMPARED = {
-    "demand_mean": "Expected demand",
-    "cover_days": "Days of cover",
-    "lead_time_days": "Lead time in days",
-    "service_level": "Service level",
-    "order_up_to": "Stock level",
-    "on_hand": "On hand",
-    "reserved": "Reserved",
-    "on_order": "On order",
-    "min_order_quantity": "Minimum order",
-    "pack_size": "Pack size",
-    "order_quantity": "Order",
-}
+TRIMMED = "Of this run only the lines that ordered are kept, without their forecasts; see retention.runs."
 
 
 @dataclass(frozen=True)
@@ -68,61 +58,90 @@ class Evidence:
     previous_lines: pd.DataFrame
 
 
-def explain_item(screen: Screen, settings: Settings, item: str, location: str | None) -> None:
-    results = read_results(settings, lambda published: _gather(published, item, location))
+def explain_item(screen: Screen, settings: Settings, item: str, location: str | None, as_of: date | None) -> None:
+    if as_of and as_of > settings.today():
+        raise ConfigError(f"--as-of: {as_of} is in the future; give {settings.today()} or an earlier day")
+    results = read_results(settings, lambda current: _gather(current, item, location, as_of))
     evidence = results.require()
-    screen.say(
-        f"Run {evidence.run.run_id}, as of {long_date(evidence.run.as_of)}" + " (synthetic shop)" * results.synthetic
-    )
-    screen.caution(results.cautions)
-    lines = evidence.lines
+    run, lines, cautions = evidence.run, evidence.lines, _cautions(results, evidence.run)
+    screen.say(f"Run {run.run_id}, as of {long_date(run.as_of)}" + " (synthetic shop)" * results.synthetic)
+    if as_of and as_of != run.as_of:
+        screen.say(f"No run is on record for {long_date(as_of)}; this is the last before it.")
+    screen.caution(cautions)
+    if run.trimmed:
+        screen.say(TRIMMED)
+    if lines.empty:
+        screen.say(f"It ordered none of {item}{f' at {location}' if location else ''}.", "bold")
+        return
     if len(lines) > 1:
         _show_locations(screen, lines)
     if len(lines) > MOST_IN_FULL:
         screen.say(f"Below is {lines.location_id[0]}, the most pressing; choose another with --location.")
         lines = lines[:1]
-    calendar = calendar_of(evidence.run, evidence.forecasts, TOTALLED_PERIODS[evidence.run.frequency][-1])
-    try:
-        background = read_background(settings, lines, evidence.spells, calendar)
-    except RestockError as error:
-        background = None
-        screen.say(f"Recent sales are left out: {error}", "yellow")
+    past = None if evidence.forecasts.empty else _read_past(screen, settings, lines, evidence)
     for row in lines.itertuples():
         forecast = _at(evidence.forecasts, row)
         screen.heading(f"{_title(row)}{f' at {row.location_id}' if row.location_id else ''}: {status_label(row)}")
         screen.say(row.reason)
         for alert in _at(evidence.alerts, row).itertuples():
             screen.say(f"Alert: {alert.message}", "yellow")
-        in_cover = (forecast.period_start < evidence.run.as_of + timedelta(row.cover_days)).sum()
-        _show_periods(screen, row.Index, forecast[: np.clip(in_cover, FEWEST_AHEAD, MOST_AHEAD)], background, calendar)
+        if past and len(forecast):
+            in_cover = (forecast.period_start < run.as_of + timedelta(row.cover_days)).sum()
+            _show_periods(screen, row.Index, forecast[: np.clip(in_cover, FEWEST_AHEAD, MOST_AHEAD)], *past)
         _show_factors(screen, row)
-        _show_sum(screen, row, evidence.run.as_of)
+        _show_sum(screen, row, run.as_of)
         _show_changes(screen, row, evidence)
-    screen.caution(results.cautions)
+    screen.caution(cautions)
 
 
-def _gather(published: Published, item: str, location: str | None) -> Evidence:
-    lines = published.recommendations(line.item_id == item)
-    if lines.empty:
-        item = _item_meant(published, item)
-        lines = published.recommendations(line.item_id == item)
-    if location is not None:
-        chosen = published.find([location], line.location_id)
-        if not lines.location_id.isin(chosen).any():
-            raise ConfigError(
-                f"--location: {item} is not kept at {location!r}; give one of {listing(lines.location_id)}"
-            )
-        lines = lines[lines.location_id.isin(chosen)].reset_index(drop=True)
+def _cautions(results: Results[Evidence], run: Run) -> list[Caution]:
+    if results.run is None or results.run.run_id == run.run_id:
+        return results.cautions
+    return [Caution("warning", "This is a past run", f"The current one is for {long_date(results.run.as_of)}.")]
+
+
+def _read_past(
+    screen: Screen, settings: Settings, lines: pd.DataFrame, evidence: Evidence
+) -> tuple[Background | None, Calendar]:
+    calendar = calendar_of(evidence.run, evidence.forecasts, TOTALLED_PERIODS[evidence.run.frequency][-1])
+    try:
+        return read_background(settings, lines, evidence.spells, calendar), calendar
+    except RestockError as error:
+        screen.say(f"Recent sales are left out: {error}", "yellow")
+        return None, calendar
+
+
+def _gather(current: Published, item: str, location: str | None, as_of: date | None) -> Evidence:
+    published = current.standing_on(as_of) if as_of else current
+    try:
+        item, places = _series_meant(published, item, location)
+    except ConfigError:
+        if not published.run.trimmed:
+            raise
+        item, places = _series_meant(current, item, location)  # it may only have had no order then
+    lines = published.recommendations(line.item_id == item, *places)
     previous = published.previous()
     return Evidence(
         published.run,
         lines,
-        published.forecasts(lines[:MOST_IN_FULL]),
+        published.forecasts(lines[:MOST_IN_FULL]) if len(lines) else lines,
         published.empty_spells(lines),
         published.alerts(alerts.c.item_id == item),
         previous_run=previous.run if previous else None,
         previous_lines=previous.recommendations(line.item_id == item) if previous else lines[:0],
     )
+
+
+def _series_meant(published: Published, text: str, location: str | None) -> tuple[str, list[Any]]:
+    """The item's id, and the conditions on its location."""
+    item = text if published.count(line.item_id == text) else _item_meant(published, text)
+    if location is None:
+        return item, []
+    is_there = line.location_id.in_(published.find([location], line.location_id))
+    if not published.count(line.item_id == item, is_there):
+        places = published.recommendations(line.item_id == item).location_id
+        raise ConfigError(f"--location: {item} is not kept at {location!r}; give one of {listing(places)}")
+    return item, [is_there]
 
 
 def _item_meant(published: Published, text: str) -> str:
@@ -242,15 +261,9 @@ def _show_changes(screen: Screen, row: Any, evidence: Evidence) -> None:
         screen.say(
             "It ordered none, and its other figures are no longer kept." if run.trimmed else "The series is new."
         )
-    elif changes := list(_changes(earlier.iloc[0], row)):
-        screen.table(["", "Then", "Now"], changes, texts=1)
+    elif figures := changed_figures(before := next(earlier.itertuples()), row):
+        screen.table(["", "Then", "Now"], [(COMPARED[column], *pair) for column, pair in figures.items()], texts=1)
+        if sentence := why_it_moved(Version(before, run.as_of), Version(row, evidence.run.as_of)):
+            screen.say(sentence)
     else:
         screen.say("Nothing has changed.")
-
-
-def _changes(before: Any, now: Any) -> Iterator[tuple[str, str, str]]:
-    for column, label in COMPARED.items():
-        write = rough if column == "demand_mean" else amount
-        old, new = (write(getattr(version, column)) or "none" for version in (before, now))
-        if old != new:
-            yield label, old, new

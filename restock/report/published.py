@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any, Generic, TypeVar
 
 import pandas as pd
@@ -116,10 +117,22 @@ class Published:
         """The run that the views showed before this one."""
         query = sa.select(runs).where(
             (runs.c.status == "succeeded") | ((runs.c.status == "superseded") & ~runs.c.trimmed),
-            runs.c.as_of <= self.run.as_of,
-            runs.c.run_id != self.run.run_id,
+            (runs.c.as_of < self.run.as_of) | ((runs.c.as_of == self.run.as_of) & (runs.c.run_id < self.run.run_id)),
         )
-        run = self.connection.execute(query.order_by(runs.c.as_of.desc(), runs.c.run_id.desc()).limit(1)).first()
+        return self._latest(query)
+
+    def standing_on(self, day: date) -> "Published":
+        """The run on record for that day, or else for the last day before it that has one."""
+        on_record = runs.c.status == "succeeded"
+        if found := self._latest(sa.select(runs).where(on_record, runs.c.as_of <= day)):
+            return found
+        first = self.connection.scalar(sa.select(sa.func.min(runs.c.as_of)).where(on_record))
+        raise ConfigError(f"--as-of: no run is kept from {day} or before (see retention.days); give {first} or later")
+
+    def _latest(self, query: sa.Select[Any]) -> "Published | None":
+        """Of one date's runs, that on record comes before a back-dated one that did not replace it."""
+        order = runs.c.as_of.desc(), sa.case((runs.c.status == "succeeded", 0), else_=1), runs.c.run_id.desc()
+        run = self.connection.execute(query.order_by(*order).limit(1)).first()
         return None if run is None else Published(self.connection, run)
 
     def frame(self, query: sa.Select[Any]) -> pd.DataFrame:

@@ -116,6 +116,14 @@ def test_when_a_released_line_is_explained_then_its_totals_and_their_differences
     ]
 
 
+def test_when_a_new_run_follows_a_released_one_then_that_can_still_be_explained_and_compared(shop):
+    shop.run(1)
+    then, now = (shop.command("explain", "milk", "--location", "north", "--as-of", str(night(n))) for n in (0, 1))
+
+    assert the_sum(then.stdout)["Order"] == 103
+    assert "from 103 to" in now.stdout.split("Since the previous run (run 1")[1]
+
+
 def test_when_queries_name_what_an_older_schema_lacks_then_they_answer_as_after_the_upgrade(shop):
     line, profile, other = schema.recommendations.c, schema.profiles.c, schema.recommendations.alias()
     queries = [

@@ -8,9 +8,10 @@ from click.testing import CliRunner
 from restock.cli import main
 
 
-def explained(shop, item, location="north"):
+def explained(shop, item, location="north", *options):
     """After `--`, an id may start with a minus sign."""
-    result = CliRunner().invoke(main, ["explain", "--config", str(shop.config), "--location", location, "--", item])
+    arguments = ["explain", "--config", shop.config, "--location", location, *options, "--", item]
+    result = CliRunner().invoke(main, list(map(str, arguments)))
     assert result.exit_code == 0, result.output
     return result.stdout
 
