@@ -14,6 +14,7 @@ from restock.core.logs import cause_of
 from restock.core.progress import progress
 from restock.evaluation.actuals import Actuals
 from restock.evaluation.guards.guard import Guard
+from restock.groups.forecasts import GroupForecasts
 from restock.job.announce import announce_failure, announce_success
 from restock.job.pipeline import Basis, conclude, plan, prepare
 from restock.job.review import Review
@@ -56,9 +57,11 @@ def _run(settings: Settings, as_of: date, dry_run: bool, accept_changes: bool) -
         planned, series = plan(basis, settings), len(basis.terms)
 
         review, requirements = Review(basis.history, planned.holdout), []
+        groups = GroupForecasts(basis.history, basis.inputs.sales, basis.terms.objective.price)
         with progress("Forecasting series", series) as advance:
             for batch in planned.batches():
-                run.write_forecasts(batch.forecasts, len(batch.requirements))
+                complete = groups.add(batch.rows, batch.forecasts, batch.means)
+                run.write_forecasts(batch.forecasts, complete, len(batch.requirements))
                 review.add(batch)
                 requirements.append(batch.requirements)
                 advance(len(batch.requirements))

@@ -27,7 +27,16 @@ log = logging.getLogger(__name__)
 STEPS = sorted(f"{steps.__name__}.{module.name}" for module in iter_modules(steps.__path__))
 LATEST = len(STEPS)
 # Each is restock_current_NAME.
-VIEWS = ("forecasts", "recommendations", "metrics", "alerts", "purchase_orders", "plan", "plan_months")
+VIEWS = (
+    "forecasts",
+    "recommendations",
+    "metrics",
+    "alerts",
+    "purchase_orders",
+    "plan",
+    "plan_months",
+    "group_forecasts",
+)
 
 # A server shuts new readers out while an ALTER waits for old ones, so one forgotten transaction must not last all day.
 READER_PATIENCE = 60  # seconds

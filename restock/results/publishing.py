@@ -62,7 +62,7 @@ class DryRun:
         remembered = read_output(settings, lambda connection: recall(connection, settings.forecast, as_of))
         self.memory = remembered or recall(None, settings.forecast, as_of)
 
-    def write_forecasts(self, forecasts: pd.DataFrame, series: int) -> None:
+    def write_forecasts(self, forecasts: pd.DataFrame, groups: pd.DataFrame, series: int) -> None:
         pass
 
     def write_recommendations(self, decision: Decision) -> None:
@@ -79,13 +79,14 @@ class RunWriter:
         self._own_row = runs.c.run_id == run_id
         self._series, self._outcome_days = 0, settings.retention.outcome_days
 
-    def write_forecasts(self, forecasts: pd.DataFrame, series: int) -> None:
+    def write_forecasts(self, forecasts: pd.DataFrame, groups: pd.DataFrame, series: int) -> None:
         self._series += series
 
         def write_once(connection: Connection) -> None:
             # The count moves with the rows, so a batch whose commit was never acknowledged is not written twice.
             if self._standing(connection, "running")[1] < self._series:
                 insert(connection, schema.forecasts, forecasts.assign(run_id=self.run_id))
+                insert(connection, schema.group_forecasts, groups.assign(run_id=self.run_id))
                 connection.execute(update(runs).where(self._own_row).values(series=self._series))
 
         self.session.transaction(write_once)

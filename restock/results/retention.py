@@ -3,11 +3,21 @@
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, func, select, update
+from sqlalchemy import Column, ColumnElement, Connection, delete, func, select, update
 
 from restock.config.settings import RetentionSettings
 from restock.results.queries import Run
-from restock.results.schema import alerts, forecasts, metrics, plan, plan_months, purchase_orders, recommendations, runs
+from restock.results.schema import (
+    alerts,
+    forecasts,
+    group_forecasts,
+    metrics,
+    plan,
+    plan_months,
+    purchase_orders,
+    recommendations,
+    runs,
+)
 from restock.results.session import Session
 
 ROWS_A_TRANSACTION = 200_000  # bounds the journal, and the time for which readers of a SQLite file wait
@@ -40,22 +50,24 @@ def apply_retention(session: Session, retention: RetentionSettings) -> None:
 def _trim(session: Session, run: Run) -> None:
     """Only the run that stood for its date keeps its orders, so that adding them up counts none twice."""
     unordered = [func.coalesce(recommendations.c.order_quantity, 0) <= 0] if run.status == "succeeded" else []
-    for table, conditions in [(forecasts, []), (plan, []), (recommendations, unordered)]:
-        which = [table.c.run_id == run.run_id, *conditions]
+    group = group_forecasts.c
+    parts = [(forecasts.c.item_id, []), (plan.c.item_id, []), (recommendations.c.item_id, unordered)]
+    parts += [(group.group_id, [group.level == "item"]), (group.level, [])]
+    for key, conditions in parts:
+        which = [key.table.c.run_id == run.run_id, *conditions]
         done: list[ColumnElement[bool]] = []
         # Each turn starts where the last ended, or a server would wade through all the rows deleted so far.
-        while (last := session.transaction(partial(_delete_some, table=table, which=which + done))) is not None:
-            done = [table.c.item_id > last]
+        while (last := session.transaction(partial(_delete_some, key=key, which=which + done))) is not None:
+            done = [key > last]
     if run.status == "superseded":
         session.transaction(lambda c: c.execute(delete(purchase_orders).where(purchase_orders.c.run_id == run.run_id)))
     session.transaction(lambda c: c.execute(update(runs).where(runs.c.run_id == run.run_id).values(trimmed=True)))
 
 
-def _delete_some(connection: Connection, table: Table, which: list[ColumnElement[bool]]) -> str | None:
-    """Delete from the low end of the key; return the last item deleted, or None if nothing is left."""
-    items = select(table.c.item_id).where(*which).order_by(table.c.item_id)
-    last = connection.scalar(items.offset(ROWS_A_TRANSACTION).limit(1))
-    connection.execute(delete(table).where(*which, *([] if last is None else [table.c.item_id <= last])))
+def _delete_some(connection: Connection, key: Column[str], which: list[ColumnElement[bool]]) -> str | None:
+    """Delete from the low end of the key; return the last value deleted, or None if nothing is left."""
+    last = connection.scalar(select(key).where(*which).order_by(key).offset(ROWS_A_TRANSACTION).limit(1))
+    connection.execute(delete(key.table).where(*which, *([] if last is None else [key <= last])))
     return last
 
 

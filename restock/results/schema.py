@@ -106,6 +106,19 @@ plan_months = Table(
     **TABLE_OPTIONS,
 )
 
+group_forecasts = Table(
+    "restock_group_forecasts",
+    metadata,
+    *_key(Integer, "run_id"),
+    *_key(WORD, "level"),
+    *_key(ID, "group_id"),
+    *_key(WORD, "measure", "span"),
+    *_key(Integer, "horizon"),
+    *_required(Date, "period_start", "period_end"),
+    *_required(NUMBER, "p05", "p50", "p95", "mean", "sold"),
+    **CLUSTERED,
+)
+
 outcomes = Table(
     "restock_outcomes",
     metadata,

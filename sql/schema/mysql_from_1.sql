@@ -90,6 +90,26 @@ CREATE TABLE IF NOT EXISTS restock_plan_months (
 CREATE OR REPLACE VIEW restock_current_plan_months AS SELECT * FROM restock_plan_months
 WHERE run_id = (SELECT run_id FROM restock_runs WHERE status = 'succeeded' ORDER BY as_of DESC, run_id DESC LIMIT 1);
 
+CREATE TABLE IF NOT EXISTS restock_group_forecasts (
+    run_id INTEGER NOT NULL,
+    level VARCHAR(64) NOT NULL,
+    group_id VARCHAR(190) COLLATE utf8mb4_0900_bin NOT NULL,
+    measure VARCHAR(64) NOT NULL,
+    span VARCHAR(64) NOT NULL,
+    horizon INTEGER NOT NULL,
+    period_start DATE NOT NULL,
+    period_end DATE NOT NULL,
+    p05 DOUBLE PRECISION NOT NULL,
+    p50 DOUBLE PRECISION NOT NULL,
+    p95 DOUBLE PRECISION NOT NULL,
+    mean DOUBLE PRECISION NOT NULL,
+    sold DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (run_id, level, group_id, measure, span, horizon)
+)ENGINE=InnoDB CHARSET=utf8mb4;
+
+CREATE OR REPLACE VIEW restock_current_group_forecasts AS SELECT * FROM restock_group_forecasts
+WHERE run_id = (SELECT run_id FROM restock_runs WHERE status = 'succeeded' ORDER BY as_of DESC, run_id DESC LIMIT 1);
+
 CREATE TABLE IF NOT EXISTS restock_outcomes (
     period_start DATE NOT NULL,
     item_id VARCHAR(190) COLLATE utf8mb4_0900_bin NOT NULL,

@@ -10,7 +10,7 @@ from restock.results import retention
 from tests.support.nights import HORIZON, SERIES, Shop, night, shop_tables
 from tests.support.shops import execute, write_tables
 
-VIEWS = ("forecasts", "recommendations", "metrics", "alerts")
+VIEWS = ("forecasts", "recommendations", "metrics", "alerts", "group_forecasts")
 
 
 def runs_in(shop, table, where="1 = 1"):
@@ -40,6 +40,7 @@ def test_when_runs_age_then_they_keep_their_orders_and_metrics_and_at_last_nothi
         shop.run(number)
 
     assert runs_in(shop, "forecasts") == runs_in(shop, "recommendations", "order_quantity = 0") == [5, 6]
+    assert runs_in(shop, "group_forecasts") == [5, 6]
     assert runs_in(shop, "recommendations") == [3, 4, 5, 6]
     assert runs_in(shop, "runs") == runs_in(shop, "metrics") == runs_in(shop, "alerts") == [2, 3, 4, 5, 6]
 

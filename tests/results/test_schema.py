@@ -12,7 +12,16 @@ from restock.results.session import Session
 from tests.support.schemas import RELEASED, ROOT, SCRIPTS, database_at, run_script, structure, view_columns
 from tests.support.shops import execute
 
-SHOWN = ("forecasts", "recommendations", "purchase_orders", "plan", "plan_months", "metrics", "alerts")
+SHOWN = (
+    "forecasts",
+    "recommendations",
+    "purchase_orders",
+    "plan",
+    "plan_months",
+    "metrics",
+    "alerts",
+    "group_forecasts",
+)
 
 
 def test_when_the_schema_changes_then_the_scripts_for_administrators_are_generated_again(tmp_path):

@@ -48,6 +48,7 @@ def upgrade(alter: Alterations) -> None:
     )
     alter.show_current("purchase_orders")
     _add_plan(alter)
+    _add_groups(alter)
     _add_outcomes(alter)
     alter.create_table(
         "restock_profiles",
@@ -114,6 +115,21 @@ def _add_plan(alter: Alterations) -> None:
         **TABLE_OPTIONS,
     )
     alter.show_current("plan_months")
+
+
+def _add_groups(alter: Alterations) -> None:
+    alter.create_table(
+        "restock_group_forecasts",
+        Column("run_id", Integer, primary_key=True),
+        Column("level", String(64), primary_key=True),
+        Column("group_id", Exact(190), primary_key=True),
+        *(Column(name, String(64), primary_key=True) for name in ("measure", "span")),
+        Column("horizon", Integer, primary_key=True),
+        *(Column(name, Date, nullable=False) for name in ("period_start", "period_end")),
+        *(Column(name, DOUBLE_PRECISION, nullable=False) for name in ("p05", "p50", "p95", "mean", "sold")),
+        **CLUSTERED,
+    )
+    alter.show_current("group_forecasts")
 
 
 def _add_outcomes(alter: Alterations) -> None:
