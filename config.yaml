@@ -6,7 +6,7 @@ database: sqlite:///shop.db  # the sales are read from here: sqlite, postgresql 
 timezone: UTC  # where a business day starts and ends, such as Europe/London
 
 # Where the data is. By default, in tables named sales, items, inventory, open_orders, stockouts, prices,
-# promotions, events, drivers, locations, suppliers and overrides. Only sales is required.
+# promotions, events, drivers, locations, components, suppliers and overrides. Only sales is required.
 # inputs:
 #   sales: {table: order_lines, columns: {date: ordered_at, item_id: sku, quantity: qty}}
 #   inventory: {query: sql/inventory.sql}

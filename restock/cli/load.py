@@ -57,9 +57,9 @@ def command(settings: "Settings", table: str, files: tuple[Path, ...], pairs: tu
     """Load CSV, Excel or Parquet files, or a folder of them, into an input table.
 
     TABLE is sales, items, inventory, open_orders, receipts, stockouts, prices, promotions, events, drivers, locations,
-    suppliers or overrides; or all, for files that are named after their tables. Sales replace the dates that the file
-    covers at its locations. Receipts are added, and close the open orders that they name. Any other table is replaced
-    whole.
+    components, suppliers or overrides; or all, for files that are named after their tables. Sales replace the dates
+    that the file covers at its locations. Receipts are added, and close the open orders that they name. Any other table
+    is replaced whole.
 
     \b
     Examples:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from restock.core.arrays import Flags, Floats, Ints
 
@@ -13,6 +14,11 @@ def sum_by(groups: Ints, values: Floats | Flags, count: int = 0) -> Floats:
         (np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))), (count, len(groups))
     )
     return members @ values
+
+
+def linked_groups(first: Ints, second: Ints, count: int) -> Ints:
+    """For each of so many things, the same number as for all that a chain of these pairs joins it to."""
+    return connected_components(sparse.coo_array((np.ones(len(first)), (first, second)), (count, count)), False)[1]
 
 
 def ratio(top: Floats | Ints, bottom: Floats | Ints, otherwise: float = 0.0) -> Floats:

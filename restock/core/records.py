@@ -99,6 +99,8 @@ class Record:
         """Of records without text."""
 
         def joined(values: list[Any]) -> Any:
+            if values[0] is None:
+                return None
             if isinstance(values[0], Entries):
                 return values[0].concat(values, [len(part) for part in parts])
             return values[0].concat(values) if isinstance(values[0], Record) else np.concatenate(values)

@@ -7,6 +7,7 @@ from typing import Literal
 from restock.core.limits import MAX_DAYS_AHEAD
 
 LARGEST = 1e12  # past this, a quantity is a barcode in the wrong column
+MOST_IN_A_KIT = 1e6
 LARGEST_SLIP = 1e15  # above any barcode, and a few of them added up
 
 
@@ -32,7 +33,7 @@ class Table:
     columns: dict[str, Column]
     names: str = ""  # what a database may call it
     large: bool = False  # its text is held as categories
-    # Shops have other tables of this name. One that is not configured must have these columns, or none but ours.
+    # Shops have other tables of this name. One that is not configured must have one of these, or only our columns.
     signs: tuple[str, ...] = ()
 
 
@@ -71,6 +72,10 @@ ORDER = Column(
     "id",
     "po number, po no, po id, po, purchase order, purchase order id, purchase order number, "
     "purchase order no, order number, order no, order ref, order reference",
+)
+ORDER_DAYS = Column("weekdays", "order day, ordering days")
+SOURCE = Column(
+    "id", "supplied by, replenished from, source location, source warehouse, supplying warehouse, parent location"
 )
 ORDER_DATE = Column("date", "po date, ordered on, ordered at, date ordered, placed on, placed at")
 
@@ -120,6 +125,8 @@ TABLES = {
                 "case size, case pack, case qty, pack qty, units per case, units per pack, order multiple",
                 low=math.ulp(0),
             ),
+            "transfer_pack_size": Column("number", "transfer pack, store pack, inner pack", low=math.ulp(0)),
+            "supplied_from": replace(SOURCE, headers=SOURCE.headers.removeprefix("supplied by, ")),
             "min_order_quantity": _amount("moq, minimum order quantity, min order qty, minimum order qty, min order"),
             "volume": _amount("unit volume, cube, cbm"),
             "weight": _amount("unit weight, gross weight, weight kg"),
@@ -192,6 +199,7 @@ TABLES = {
             ),
             "order_id": ORDER,
             "order_date": ORDER_DATE,
+            "source_location_id": Column("id", "source location, from location, from warehouse, shipped from"),
         },
         "open purchase orders",
     ),
@@ -250,7 +258,7 @@ TABLES = {
             "location_id": LOCATION,
         },
         large=True,
-        signs=("date", "name", "value"),
+        signs=("value",),
     ),
     "locations": Table(
         {
@@ -258,8 +266,37 @@ TABLES = {
             "name": Column("text", "location name, store name"),
             "like": Column("id", "like location, like store, similar to, similar store, model store, sister store"),
             "start_date": Column("date", "opening date, open date, date opened, opened, opens, opens on, opening"),
+            "supplied_from": SOURCE,
+            "lead_time_days": replace(LEAD_TIME, headers="lead time, lead days, transfer days, transit days"),
+            "review_days": REVIEW,
+            "order_days": ORDER_DAYS,
         },
-        signs=("location_id", "like"),
+        signs=("like", "supplied_from"),
+    ),
+    "components": Table(
+        {
+            "item_id": replace(
+                ITEM,
+                headers="kit, kit id, kit sku, bundle, bundle id, bundle sku, parent, parent id, parent sku, "
+                f"parent item, assembly, recipe, dish, menu item, {ITEM.headers}",
+                blank="refuse",
+            ),
+            "component_id": Column(
+                "id",
+                "component, component sku, component code, component item, child, child id, child sku, child item, "
+                "ingredient, ingredient id, part, part id, part number, part sku, sku, item",
+                blank="refuse",
+            ),
+            "quantity": Column(
+                "number",
+                "qty, quantity per, qty per, quantity per kit, component quantity, component qty, amount, units",
+                blank="refuse",
+                low=math.ulp(0),
+                high=MOST_IN_A_KIT,
+            ),
+            "location_id": LOCATION,
+        },
+        signs=("component_id",),
     ),
     "suppliers": Table(
         {
@@ -269,7 +306,7 @@ TABLES = {
             "lead_time_days": LEAD_TIME,
             "lead_time_working_days": WORKING_LEAD_TIME,
             "review_days": REVIEW,
-            "order_days": Column("weekdays", "order day, ordering days"),
+            "order_days": ORDER_DAYS,
             "min_order_value": _amount("minimum order value, mov, minimum order, min order, minimum spend"),
             "max_order_volume": _amount("maximum order volume, max volume"),
             "max_order_weight": _amount("maximum order weight, max weight, payload"),

@@ -21,6 +21,7 @@ from restock.demand.launches import Launches, inherit, settle_unsold
 from restock.demand.likes import NO_MODEL, find_models, graft
 from restock.demand.offers import Offers
 from restock.demand.openings import borrow_closed_weekdays, opening_alerts
+from restock.demand.outlets import find_on_sale
 from restock.demand.readings import place_readings
 from restock.demand.series import cut_partitions, list_series
 from restock.demand.spikes import find_spikes, spike_alerts
@@ -53,9 +54,11 @@ def build_history(
     selling = demand.per_series(lambda values: (values[:, -LATELY[calendar.frequency] :] > 0).any(axis=1))
     mask_unlisted(demand, series, calendar)
     inherit(demand, decimals, series)
+    has_history = demand.per_series(lambda values: (values >= 0).any(axis=1))
+    series["on_sale"], idle = find_on_sale(series, has_history, location, inputs)
     model, unknown = find_models(series, demand)
-    alerts += unknown + opening_alerts(series, inputs.locations, calendar)
-    alerts += settle_unsold(demand, series, location, is_known, model != NO_MODEL)
+    alerts += idle + unknown + opening_alerts(series, inputs.locations, calendar)
+    alerts += settle_unsold(demand, series, location, is_known, has_history, model != NO_MODEL)
     borrow_closed_weekdays(opening, activity.selling > 0, series, locations, calendar)
 
     offers = Offers.from_tables(series, inputs.prices, inputs.promotions, calendar)

@@ -67,14 +67,14 @@ def _past_false_start(sold: Flags, launch: Ints, calendar: Calendar) -> Ints:
 
 
 def settle_unsold(
-    demand: Grid, series: pd.DataFrame, location: Ints, has_traded: Flags, has_model: Flags
+    demand: Grid, series: pd.DataFrame, location: Ints, has_traded: Flags, has_history: Flags, has_model: Flags
 ) -> list[Alert]:
     """Series without any history are new, unless a location has so many that they are the dead weight of a catalogue.
 
     Those become zero in the periods in which their location `has_traded`.
     """
-    has_history = demand.per_series(lambda values: (values >= 0).any(axis=1))
     unsold = ~has_history & ~has_model & series.start_date.isna().to_numpy() & ~series.discontinued.to_numpy()
+    unsold &= series.on_sale.to_numpy()
     established, count = np.bincount(location, has_history), np.bincount(location, unsold)
     is_dead = unsold & ((established > 0) & (count > np.maximum(MOST_NEW, MOST_NEW_SHARE * established)))[location]
     for rows, values in demand.edited() if is_dead.any() else []:

@@ -32,7 +32,9 @@ def find_models(series: pd.DataFrame, demand: Grid) -> tuple[Ints, list[Alert]]:
     length = demand.per_series(lambda values: (values >= 0).sum(axis=1))
     # What an established location has never sold, it does not sell, whatever its model does.
     is_ranged = (length > 0) | series.at_new_location | series.start_date.notna() | (series.like != "")
-    has_item, has_place = (series.like != "").to_numpy(), ((series.like_location != "") & is_ranged).to_numpy()
+    has_item, has_place = (
+        (flags & series.on_sale).to_numpy() for flags in (series.like != "", (series.like_location != "") & is_ranged)
+    )
 
     def find(item: pd.Series, place: pd.Series, wanted: Flags) -> Ints:
         return np.where(wanted, locate(series, pd.DataFrame({"item_id": item, "location_id": place})), NO_MODEL)

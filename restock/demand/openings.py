@@ -39,6 +39,15 @@ def _first_sales(sales: Sales, places: pd.Index) -> pd.Series:
     return pd.Series(first.astype("datetime64[s]"), places)
 
 
+def with_usual_models(new: pd.DataFrame, series: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+    """A new store with neither items nor a `like` is like the store whose range is of the middle size."""
+    is_bare = (new.like == "") & ~new.index.isin([*series.location_id.unique(), *inputs.locations.supplied_from])
+    ranges = inputs.sales.keys.groupby("location_id").size().drop(new.index, errors="ignore")
+    if ranges.empty:
+        return new
+    return new.assign(like=new.like.mask(is_bare, ranges.sort_values(kind="stable").index[(len(ranges) - 1) // 2]))
+
+
 def with_assortments(series: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """Each new location gains the items of the one that it is like, which may itself be new."""
     models = new.like[new.like != ""].rename_axis("new").rename("location_id").reset_index()
@@ -51,7 +60,7 @@ def with_assortments(series: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
 
 def with_openings(series: pd.DataFrame, locations: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """Adds `like_location` and `at_new_location`. No series starts before its new location."""
-    like = locations.set_index("location_id").like.reindex(series.location_id, fill_value="")
+    like = new.like.combine_first(locations.set_index("location_id").like).reindex(series.location_id, fill_value="")
     opens = new.start_date.reindex(series.location_id).to_numpy()
     return series.assign(
         like_location=like.array,

@@ -79,7 +79,7 @@ class Stockouts:
             Spells.listed(inputs.stockouts, series, calendar),
             Spells.seen(inputs.empty_spells, series, calendar),
         )
-        return cls(listed, seen, is_empty, calendar, is_daily)
+        return cls(listed, seen, is_empty & ~series.is_kit.to_numpy(), calendar, is_daily)
 
     def days_out(self, rows: slice, lines: Lines) -> SeriesDays:
         """A shelf that was empty in the morning and sold that day had a delivery."""

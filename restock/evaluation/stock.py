@@ -25,6 +25,7 @@ def stock_alerts(decision: Decision, demand: Floats, frequency: str) -> list[Ale
     last_year = demand[:, -round(YEAR / DAYS_A_PERIOD[frequency]) :]
     has_season = ~np.isnan(decision.terms.season.start) & ~decision.terms.supply.discontinued
     is_dead &= ~(has_season & ((last_year > 0).any(axis=1) | (decision.quantity > 0)))
+    is_dead &= ~(decision.terms.route.is_derived & (decision.requirements.levels.demand_mean > 0))
     is_short = (decision.requirements.projection.risk_before_arrival >= LIKELY) & (decision.status != "discontinued")
     is_excess = (decision.status == "overstock") & ~is_dead
     return [

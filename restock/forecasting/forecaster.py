@@ -49,6 +49,11 @@ class PartitionForecast:
     def total(self, start: Ints, end: Ints, rows: Ints) -> Total:
         return self.outlook.total(rows, self.calendar.position(start), self.calendar.position(end))
 
+    def expected(self, start: Ints, end: Ints, rows: Ints) -> Floats:
+        return self.outlook.curve.total(
+            rows, *(self.calendar.position(day) - self.calendar.now for day in (start, end))
+        )
+
     def precedent(self, days: Ints, rows: Ints) -> Precedent:
         return find_precedent(self.outlook.panel, days, rows)
 

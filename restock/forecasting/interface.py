@@ -50,6 +50,9 @@ class Forecast(Protocol):
     def total(self, start: Ints, end: Ints, rows: Ints) -> Distribution:
         """Demand from the start of day `start` to the start of day `end`."""
 
+    def expected(self, start: Ints, end: Ints, rows: Ints) -> Floats:
+        """The mean of `total`, at far less cost."""
+
     def precedent(self, days: Ints, rows: Ints) -> Precedent:
         """For the next so many days."""
 
@@ -69,6 +72,9 @@ class Selection:
 
     def until(self, end: Ints) -> Distribution:
         return self.between(0 * end, end)
+
+    def expected(self, start: Ints, end: Ints) -> Floats:
+        return self.forecast.expected(start, end, self.rows)
 
     def precedent(self, days: Ints) -> Precedent:
         return self.forecast.precedent(days, self.rows)

@@ -68,6 +68,7 @@ class Survey:
         series = self.history.series.iloc[rows]
         has_started = ~(self.calendar.ends < as_days(series.start_date)[:, None])
         has_started |= np.arange(len(self.calendar)) < self.history.grafted[rows, None]
+        has_started &= series.on_sale.to_numpy()[:, None]
         return self.history.opening[self.history.location[rows]] * has_started * in_season(series, self.calendar)
 
     @cached_property

@@ -90,7 +90,7 @@ def prepare(inputs: Inputs, settings: Settings, as_of: date, guard: Guard) -> Ba
     inputs = guard.check_tables(inputs)
     history = build_history(inputs, settings.forecast, as_of, workers=worker_count(settings.compute))
     inputs, distrusted = guard.check_history(inputs, history)
-    terms = resolve_terms(history.series, history.decimals, inputs, settings.policy, as_of)
+    terms = resolve_terms(history.series, history.decimals, inputs, settings.policy, as_of, settings.forecast.frequency)
     terms = replace(terms, unseen_days=unseen_days(history.calendar))
     stock, doubts = count_stock(history.series, history.selling, terms, inputs, distrusted)
     terms = follow_cycles(terms, stock, history.series, history.selling, inputs)
@@ -100,7 +100,7 @@ def prepare(inputs: Inputs, settings: Settings, as_of: date, guard: Guard) -> Ba
 
 
 def plan(basis: Basis, settings: Settings, *, with_holdout: bool = True) -> Plan:
-    longest_cover, workers = int(basis.terms.timing.cover.max()), worker_count(settings.compute)
+    longest_cover, workers = int(basis.terms.route.reach.max()), worker_count(settings.compute)
     with thread_pool(1) as beside:
         known = basis.inputs, basis.history, basis.terms
         holdout = beside.submit(hold_out, *known, settings.forecast) if with_holdout else None

@@ -20,6 +20,7 @@ from restock.planning.cash import plan_months
 from restock.planning.decision import Decision
 from restock.planning.purchases import limit_alerts, minimum_alerts, purchase_orders
 from restock.planning.reasons import order_alerts
+from restock.planning.shortfalls import chain_alerts
 from restock.planning.unseen import unseen_alerts
 from restock.results.memory import Memory
 
@@ -50,7 +51,7 @@ class Review:
         metrics = pd.concat(tables, ignore_index=True)
         purchases = purchase_orders(decision)
         self._alerts.add(alerts + drift_alerts(outcomes["live"], history) + minimum_alerts(purchases))
-        self._alerts.add(unseen_alerts(decision) + limit_alerts(decision))
+        self._alerts.add(unseen_alerts(decision) + limit_alerts(decision) + chain_alerts(decision))
         for rows, demand in history.demand.parts() if decision.stock.is_known.any() else []:
             part = decision.take(rows)
             self._alerts.add(order_alerts(part) + stock_alerts(part, demand, history.calendar.frequency))

@@ -24,6 +24,7 @@ from restock.demand.series import list_series
 from restock.job.pipeline import conclude, plan, prepare
 from restock.job.standing import Standing
 from restock.onboarding.advice import doubt_locations, grain_of_days
+from restock.onboarding.chain import describe_chain, doubt_components
 from restock.onboarding.files.statuses import hints_at_delivery
 from restock.onboarding.readiness import try_output
 from restock.planning.reasons import order_alerts
@@ -129,8 +130,10 @@ def _survey_inputs(reading: Reading, sales: Sales, settings: Settings, as_of: da
             _count_stock(inputs, series, settings, as_of)
     if "inventory" not in reading.relations:
         found.facts.append(("orders", "none, as there is no inventory: a run gives stock levels only"))
-    found.facts.append(("lead times", _describe_lead_times(series, inputs, settings)))
-    found.doubts += [*_unmatched_ids(inputs), *doubt_locations(inputs.sales.keys)]
+    buys = (series.source_location_id == "") & ~series.is_kit
+    found.facts.append(("lead times", _describe_lead_times(series[buys], inputs, settings)))
+    found.facts += describe_chain(series, inputs)
+    found.doubts += [*_unmatched_ids(inputs), *doubt_locations(inputs.sales.keys), *doubt_components(inputs)]
     for kind in dict.fromkeys(alert.kind for alert in alerts):
         of_kind = sorted((alert for alert in alerts if alert.kind == kind), key=lambda alert: -alert.weight)
         for alert in of_kind[:ALERTS_OF_A_KIND]:
@@ -207,7 +210,8 @@ def _describe_lead_times(series: pd.DataFrame, inputs: Inputs, settings: Setting
 
 def _unmatched_ids(inputs: Inputs) -> Iterator[str]:
     tables = {name: inputs.sales.keys if name == "sales" else getattr(inputs, name) for name in TABLES}
-    tables = {name: rows for name, rows in tables.items() if rows is not None and len(rows)}
+    tables = {name: rows for name, rows in tables.items() if rows is not None and len(rows) and name != "components"}
+    listed = inputs.locations
     for key in ("item_id", "location_id", "supplier_id"):
         ids = {name: used(rows[key]).drop("", errors="ignore") for name, rows in tables.items() if key in rows}
         for name, own in ids.items():
@@ -217,7 +221,8 @@ def _unmatched_ids(inputs: Inputs) -> Iterator[str]:
             ]
             others = own[:0].append(lists).unique()
             if key == "location_id":  # a new location need be in no other table yet
-                own = own.difference(used(inputs.locations.location_id[inputs.locations.like != ""]))
+                own = own.difference(used(listed.location_id[(listed.like != "") | listed.start_date.notna()]))
+                own = own.difference(used(listed.supplied_from))  # nor need a warehouse be in the sales
             is_expected = key == "location_id" and name in ("sales", "suppliers") and "inventory" not in ids
             if len(others) and not is_expected and len(strays := own.difference(others)):
                 alike = others[lookalike(others).isin(lookalike(strays))]

@@ -11,7 +11,7 @@ from restock.core.records import Record
 from restock.forecasting.interface import Selection
 from restock.planning.terms import Terms
 
-WINDOWS = 3  # past the cover; each costs one more prediction for every series
+WINDOWS = 3  # past the cover
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Ahead(Record):
         later = timing.cover[:, None] + np.ceil(span[:, None] * np.arange(1, WINDOWS + 1) / WINDOWS).astype(np.int64)
         days = np.c_[0 * span, timing.arrival, timing.cover, later]
         rows, start, end = np.repeat(np.arange(len(terms)), WINDOWS + 1), days[:, 1:-1].ravel(), days[:, 2:].ravel()
-        means = forecast.take(rows).between(start, np.maximum(end, start + 1)).mean * (end > start)
+        means = forecast.take(rows).expected(start, end)
         means = means.reshape(len(terms), -1)
         early = (cover_mean - means[:, 0]).clip(min=0) * (timing.arrival > 0)
         totals = np.c_[0 * early, early, cover_mean, cover_mean[:, None] + means[:, 1:].cumsum(axis=1)]

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from restock.core.arrays import Floats, Ints
+from restock.core.records import Dated
 from restock.planning.decision import Decision
+from restock.planning.limits import number
 from restock.planning.quantities import exact
 
 FIGURES = ["purchases", "payments", "open_order_payments", "stock_value"]
@@ -17,11 +19,12 @@ def plan_rows(decision: Decision) -> pd.DataFrame:
     return pd.DataFrame(
         {
             **{name: getattr(terms.labels, name)[plan.row] for name in ("item_id", "location_id", "supplier_id")},
+            "source_location_id": terms.route.source_location_id[plan.row],
             "order_date": decision.date(plan.day),
             "arrival_date": decision.date(arrival),
             "payment_date": decision.date(arrival + terms.supply.payment_days[plan.row]),
             "quantity": plan.quantity,
-            "value": exact(plan.quantity * terms.objective.unit_cost[plan.row]),
+            "value": exact(plan.quantity * decision.purchase_cost[plan.row]),
         }
     )
 
@@ -32,11 +35,9 @@ def plan_months(decision: Decision) -> pd.DataFrame:
     counts = decision.stock.is_known & (decision.hold == "") & ~np.isnan(terms.objective.unit_cost)
     if not terms.plan_days or not counts.any():
         return pd.DataFrame(columns=["supplier_id", "location_id", "month", "supplier_name", *FIGURES])
-    cost, account, credit = (
-        np.where(counts, terms.objective.unit_cost, 0),
-        terms.limits.account,
-        terms.supply.payment_days,
-    )
+    cost, credit = np.where(counts, terms.objective.unit_cost, 0), terms.supply.payment_days
+    account = number(*(pd.factorize(ids)[0] for ids in (terms.labels.supplier_id, terms.labels.location_id)))
+    buys = ~terms.route.is_supplied
     this_month = np.datetime64(terms.as_of, "M")
 
     def by_month(row: Ints, day: Ints, quantity: Floats) -> pd.Series:
@@ -45,9 +46,9 @@ def plan_months(decision: Decision) -> pd.DataFrame:
 
     paid = plan.day + (terms.timing.lead_time + credit)[plan.row]
     figures = [
-        by_month(plan.row, plan.day, plan.quantity),
-        by_month(plan.row, paid, plan.quantity),
-        by_month(receipts.row, receipts.day + credit[receipts.row], receipts.quantity),
+        by_month(plan.row, plan.day, plan.quantity * buys[plan.row]),
+        by_month(plan.row, paid, plan.quantity * buys[plan.row]),
+        by_month(receipts.row, receipts.day + credit[receipts.row], receipts.quantity * buys[receipts.row]),
         pd.concat(
             [by_month(np.arange(len(terms)), 0 * account + day, units) for day, units in _closing_stock(decision)]
         ),
@@ -69,12 +70,16 @@ def _closing_stock(decision: Decision) -> list[tuple[int, Floats]]:
     ends = {*days[1:][months[1:] != months[:-1]].tolist(), terms.plan_days}
     arrival, ahead = plan.day + terms.timing.lead_time[plan.row], decision.requirements.ahead
     stock = np.nan_to_num(decision.stock.available - decision.requirements.projection.expiring)
-    closing, so_far = [], np.zeros(count)
+    closing, so_far, route = [], np.zeros(count), terms.route
+    own_share = np.where(route.tier > 0, decision.dependent.own_share, 1)
+    source = route.rows_of(route.source[plan.row])
+    shipments = Dated(source, plan.day, plan.quantity).where(source >= 0)
     for end in sorted({*ends, *days[7::7].tolist()}):
         net = (
             plan.totals(count, arrival < end)
             + receipts.totals(count, receipts.day < end)
-            - ahead.by(np.full(count, end))
+            - shipments.totals(count, shipments.day < end)
+            - ahead.by(np.full(count, end)) * own_share
         )
         stock, so_far = stock + net - so_far, net
         stock = np.where(terms.objective.backordered, stock, stock.clip(min=0))

@@ -17,6 +17,7 @@ from restock.planning.timing import Timing
 
 DAYS_A_YEAR = 365
 LOWEST, HIGHEST = 0.001, 0.999
+MOST_AT_SOURCE = 0.75  # of a store's holding cost: stock that is shipped can no longer go to another store
 OVERLAP = 0.6  # fits the cost-minimal level of a simulated steady seller, for lead times of 1 to 16 review periods
 WAITS = 2.0 ** np.arange(8)  # the last unit is sought among those that pay for a wait of so many review periods
 LOOKS_AHEAD = 4  # from one review period past the cover to a year past it
@@ -27,7 +28,13 @@ _LEVELS, _BETWEEN = ndtr(_SCORES), np.r_[0, ndtr((_SCORES[1:] + _SCORES[:-1]) / 
 def service_levels(forecast: Selection, terms: Terms) -> Floats:
     """Each series' own level, or the one that its fill rate or its costs call for."""
     objective = terms.objective
-    holding, shortage = objective.holding_cost * terms.timing.review / DAYS_A_YEAR, objective.shortage_cost
+    # Clark and Scarf's echelon costs: a unit that is not shipped is still held, at its source.
+    at_source, years = (
+        np.minimum(objective.source_holding_cost, MOST_AT_SOURCE * objective.holding_cost),
+        terms.timing.review / DAYS_A_YEAR,
+    )
+    holding = (objective.holding_cost - at_source) * years
+    shortage = objective.shortage_cost + at_source * years * (objective.shortage_cost > 0)
     level = np.where(objective.by_cost, np.where(shortage > 0, HIGHEST, LOWEST), objective.service_level)
     if len(rows := np.flatnonzero(objective.by_cost & (holding > 0) & (shortage > 0))):
         level[rows] = _least_cost(forecast.take(rows), terms.take(rows), shortage[rows, None] / holding[rows, None])

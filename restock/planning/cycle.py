@@ -28,6 +28,7 @@ def follow_cycles(terms: Terms, stock: Stock, series: pd.DataFrame, selling: Fla
     cycle, today = _cycles(terms), pd.Timestamp(terms.as_of)
     dated = _dated_lines(series, inputs, today)
     stated = (look_up(series, inputs.suppliers, "supplier_id").last_order_date - today).dt.days.to_numpy(float)
+    stated = np.where(terms.route.is_supplied, np.nan, stated)
     placed_today = np.bincount(dated.row, dated.quantity * (dated.day == 0), len(terms))
     if inputs.last_run is None:
         known = _on_record(dated, cycle, selling)
@@ -72,12 +73,15 @@ def _latest(cycle: Ints, day: Floats) -> Floats:
 
 
 def _dated_lines(series: pd.DataFrame, inputs: Inputs, today: pd.Timestamp) -> pd.DataFrame:
-    """The open and the delivered lines that say when they were ordered."""
-    tables = [table for table in (inputs.open_orders, inputs.receipts) if table is not None]
-    lines = pd.concat([table.loc[table.order_date <= today, [*KEYS, "order_date", "quantity"]] for table in tables])
+    """The open and the delivered lines that say when they were ordered, but for goods borrowed from another store."""
+    tables = [
+        table for table in (inputs.open_orders, inputs.receipts.assign(source_location_id="")) if table is not None
+    ]
+    lines = pd.concat([table[table.order_date <= today] for table in tables])
     rows = locate(series, lines) if len(lines) else np.zeros(0, np.int64)
     lines = lines.assign(row=rows, day=(lines.order_date - today).dt.days)
-    return lines.loc[(lines.row >= 0) & (lines.quantity > 0), ["row", "day", "quantity"]]
+    is_borrowed = (lines.source_location_id != "") & (lines.source_location_id != series.source_location_id.array[rows])
+    return lines.loc[(lines.row >= 0) & (lines.quantity > 0) & ~is_borrowed, ["row", "day", "quantity"]]
 
 
 def _latest_of(dated: pd.DataFrame, count: int, has_risen: Flags, since: int) -> Floats:
@@ -96,7 +100,7 @@ def _on_record(dated: pd.DataFrame, cycle: Ints, selling: Flags) -> Floats:
 
 def _is_regular(last: pd.DataFrame, rise: Floats, cycle: Ints, selling: Flags, terms: Terms) -> Flags:
     """For each line, whether what has been ordered in its cycle is the regular order."""
-    listed = last.order_quantity.where(last.status.isin(["order", "wait"]), 0).to_numpy()
+    listed = last.order_quantity.where(last.status.isin(["order", "transfer", "wait"]), 0).to_numpy()
     is_placed = (rise > 0) & (last.status != "urgent").to_numpy()
     value = listed * np.where(terms.limits.value > 0, terms.limits.value, 1)
     shares = [ratio(np.bincount(cycle, each * is_placed), np.bincount(cycle, each)) for each in (listed > 0, value)]

@@ -8,13 +8,15 @@ import numpy as np
 from restock.core.arrays import Days, Flags, Floats, Ints
 from restock.core.grids import ratio
 from restock.core.records import Dated, Record
+from restock.planning.allocation import allocate
 from restock.planning.buying import Bought, buy
 from restock.planning.curves import chance_of_needing_more, units_saved
+from restock.planning.dependent import Dependent, add_dependent_demand
 from restock.planning.factors import demand_factors
 from restock.planning.forward import plan_ahead
 from restock.planning.health import at_cost, excess
 from restock.planning.holds import causes_to_hold
-from restock.planning.limits import number
+from restock.planning.limits import SOURCE, number
 from restock.planning.quantities import FINEST, exact
 from restock.planning.reasons import reasons
 from restock.planning.requirements import Requirements
@@ -31,6 +33,7 @@ class Decision(Record):
     terms: Terms
     stock: Stock
     requirements: Requirements
+    dependent: Dependent
     status: np.ndarray
     wish: Floats  # what the line would get on its own, before any limit
     bought: Floats  # within the limits, on the supplier's first order day
@@ -78,7 +81,13 @@ class Decision(Record):
 
     @property
     def value(self) -> Floats:
-        return exact(self.quantity * self.terms.objective.unit_cost)
+        return exact(self.quantity * self.purchase_cost)
+
+    @property
+    def purchase_cost(self) -> Floats:
+        """Of a unit; NaN for a line that buys nothing."""
+        route = self.terms.route
+        return np.where(route.is_supplied | route.is_kit, np.nan, self.terms.objective.unit_cost)
 
     @property
     def held_quantity(self) -> Floats:
@@ -117,32 +126,38 @@ class Decision(Record):
 
 
 def decide(requirements: Requirements, terms: Terms, stock: Stock) -> Decision:
+    requirements, dependent = add_dependent_demand(requirements, terms, stock)
     timing, receipts, sizes = terms.timing, stock.receipts, requirements.sizes
     holds = causes_to_hold(requirements, terms, stock)
     is_sound = _is_sound(requirements, terms, stock) & (holds == "")
-    wish = np.where(holds != "", 0, np.where(timing.is_waiting, requirements.urgent, sizes.quantity))
-    bought, limited_by, is_put_off = _within_limits(wish, is_sound, requirements, terms)
+    urgent = requirements.urgent * ~terms.route.is_supplied  # a transfer keeps to the store's own days
+    wish = np.where(holds != "", 0, np.where(timing.is_waiting, urgent, sizes.quantity))
+    within_limits, limited_by, is_put_off = _within_limits(wish, is_sound, requirements, terms)
+    bought = allocate(within_limits, holds == "", requirements, terms, stock)
+    limited_by[bought < within_limits] = SOURCE
+    requirements = replace(requirements, sketch=None)
     next_day = np.where(timing.is_waiting, timing.due, timing.next_order(timing.order_day))
     is_later = (timing.is_waiting | is_put_off) & (bought == 0)
     end = np.where(is_sound, np.maximum(terms.plan_days, is_later * (next_day + 1)), 0)
-    later = plan_ahead(requirements, terms, stock, np.nan_to_num(bought), next_day, end)
+    later = plan_ahead(requirements, terms, stock, dependent.in_stores, np.nan_to_num(bought), next_day, end)
     quantity = np.where(is_later, later.totals(len(terms), later.day == next_day[later.row]), bought)
     will_sell = (stock.available - requirements.projection.expiring).clip(min=0)
+    rate = requirements.levels.demand_mean / (timing.cover + dependent.days_on)
     risk, rows = requirements.stockout_risk.copy(), np.flatnonzero((limited_by != "") | (requirements.urgent > 0))
     risk[rows] = chance_of_needing_more(requirements.curve[rows], bought[rows])
     decision = Decision(
-        *(terms, stock, requirements),
+        *(terms, stock, requirements, dependent),
         status=_status(requirements, terms, stock, quantity, is_later),
         wish=np.where(stock.is_known, wish, np.nan),
         bought=np.where(stock.is_known, bought, np.nan),
         limited_by=limited_by,
-        quantity=np.where(stock.is_known, quantity, np.nan),
+        quantity=np.where(stock.is_known, quantity, np.where(terms.route.is_kit, 0, np.nan)),
         order_day=np.where(is_later, next_day, timing.order_day),
         plan=_whole_plan(bought, later, terms),
         hold=np.full(len(terms), "", object),
         stockout_risk=risk,
         due_later=exact(receipts.totals(len(terms), receipts.day >= timing.cover[receipts.row])),
-        days_of_stock=ratio(will_sell, requirements.levels.demand_mean / timing.cover, otherwise=np.nan).round(1),
+        days_of_stock=ratio(will_sell, rate, otherwise=np.nan).round(1),
     )
     return decision.held(holds)
 
@@ -184,9 +199,11 @@ def _status(requirements: Requirements, terms: Terms, stock: Stock, quantity: Fl
     is_regular = np.bincount(order, (quantity > 0) & ~is_later & ~timing.is_waiting) > 0
     cases = {
         "discontinued": supply.discontinued,
+        "kit": terms.route.is_kit,
         "no_inventory": ~stock.is_known,
         "urgent": (quantity > 0) & ~is_later & ~is_regular[order],
         "wait": np.where(is_later, np.maximum(quantity, sizes.quantity) > 0, (quantity > 0) & (timing.order_day > 0)),
+        "transfer": (quantity > 0) & terms.route.is_supplied,
         "order": quantity > 0,
         "capped": sizes.need > 0,
         "overstock": excess(requirements, terms, stock) > 0,

@@ -35,14 +35,18 @@ class _Lines(Record):
 
 
 def plan_ahead(
-    requirements: Requirements, terms: Terms, stock: Stock, bought: Floats, next_day: Ints, end: Ints
+    requirements: Requirements, terms: Terms, stock: Stock, in_stores: Floats, bought: Floats, next_day: Ints, end: Ints
 ) -> Dated:
-    """Orders by their day, from each line's `next_day` to before its `end`. `bought` comes first."""
+    """Orders by their day, from each line's `next_day` to before its `end`. `bought` comes first.
+
+    A warehouse's stock is that of its echelon, of which `in_stores` does not count toward its minimum and maximum.
+    """
     timing, projection, receipts = terms.timing, requirements.projection, stock.receipts
     lines = _Lines(
         *(timing, terms.supply, terms.season, terms.limits, requirements.ahead),
         receipts.where(receipts.day > timing.arrival[receipts.row]),
-        *(_safety_stock(requirements, terms, stock), terms.overrides.min_stock, terms.overrides.max_stock),
+        _safety_stock(requirements, terms, stock),
+        *(terms.overrides.min_stock + in_stores, terms.overrides.max_stock + in_stores),
         terms.objective.backordered,
     )
     # Each line's stock just after its latest delivery, and the day of that.

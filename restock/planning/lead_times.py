@@ -37,9 +37,13 @@ def with_real_lead_times(
     if receipts.empty:
         return timing, replace(Deliveries.unknown(len(series)), added_days=np.zeros(len(series)))
     stated = _stated(series).fillna(_stated(supplier)).to_numpy()
+    buys = (series.source_location_id == "").to_numpy()
     rows = locate(series, receipts)
+    rows[~buys[rows]] = -1
     lines = receipts.assign(row=rows, supplier_id=series.supplier_id.array[rows], late=receipts.days - stated[rows])
-    taken, late = (_summary(lines[rows >= 0], name).reindex(series.supplier_id) for name in ("days", "late"))
+    taken, late = (
+        _summary(lines[rows >= 0], name).reindex(series.supplier_id.where(buys)) for name in ("days", "late")
+    )
     mean, delay = taken["mean"].to_numpy(), np.where(np.isnan(stated), np.nan, late["mean"])
     is_late = (delay >= 1) & (delay > CLEARLY * late.error.to_numpy())
     is_used = is_late | (np.isnan(stated) & ~np.isnan(mean))

@@ -10,6 +10,7 @@ from restock.core.arrays import Flags, Floats, Ints
 from restock.core.records import Record
 
 LIMITS = MINIMUM, VOLUME, WEIGHT, BUDGET = "min_order_value", "max_order_volume", "max_order_weight", "budget"
+SOURCE = "source_stock"  # the limit on a transfer
 TOLERANCE = 1e-10  # of a limit: the noise in a sum of binary fractions
 
 
@@ -17,7 +18,7 @@ TOLERANCE = 1e-10  # of a limit: the noise in a sum of binary fractions
 class Limits(Record):
     """Each line has those of its order, and NaN where there is none."""
 
-    account: Ints  # the same for the lines that one location buys from one supplier
+    account: Ints  # the same for the lines that one location gets from one supplier or warehouse
     purse: Ints  # the same for the lines that share a budget: all, unless the backtest plays several shops
     min_order_value: Floats
     max_order_volume: Floats
@@ -69,15 +70,15 @@ class Constraint(NamedTuple):
 
 def resolve_limits(series: pd.DataFrame, supplier: pd.DataFrame, budget: float | None) -> Limits:
     """Many systems hold zero for a limit never entered."""
-    count = len(series)
+    count, buys = len(series), series.source_location_id == ""
     stated = {name: supplier[name].where(supplier[name] > 0).to_numpy() for name in (MINIMUM, VOLUME, WEIGHT)}
     return Limits(
-        series.groupby(["supplier_id", "location_id"]).ngroup().to_numpy(),
+        series.groupby([series.supplier_id.where(buys, ""), "source_location_id", "location_id"]).ngroup().to_numpy(),
         np.broadcast_to(np.int64(0), count),
         **stated,
-        budget=np.broadcast_to(np.nan if budget is None else float(budget), count),
+        budget=np.where(buys, np.nan if budget is None else budget, np.nan),
         spent_today=np.broadcast_to(0.0, count),
-        value=series.unit_cost.to_numpy(),
+        value=series.unit_cost.where(buys, 0).to_numpy(),
         volume=series.volume.to_numpy(),
         weight=series.weight.to_numpy(),
     )
@@ -104,5 +105,5 @@ def fit_in_turn(quantity: Floats, step: Floats, priority: Floats, ceilings: list
 
 def _constraint(group: Ints, use: Floats, bound: Floats) -> Constraint:
     bounds = np.full(group.max(initial=-1) + 1, np.inf)
-    bounds[group] = np.nan_to_num(bound, nan=np.inf)
+    np.fmin.at(bounds, group, bound)
     return Constraint(group, np.nan_to_num(use), bounds)

@@ -40,6 +40,11 @@ class Overrides(Record):
     max_stock: Floats
     max_stock_reason: Texts
     factors: Factors
+    kept_below: Floats  # of an echelon's stock, what lies in the stores, where a warehouse's maximum does not count it
+
+    def room(self, stock: Floats) -> Floats:
+        """Under the maximum."""
+        return self.max_stock - stock + stock.clip(0, self.kept_below)
 
 
 def place_overrides(series: pd.DataFrame, timing: Timing, overrides: pd.DataFrame, as_of: date) -> Overrides:
@@ -68,7 +73,8 @@ def place_overrides(series: pd.DataFrame, timing: Timing, overrides: pd.DataFram
         winners |= {name: winner[name].to_numpy(), f"{name}_reason": winner.reason.fillna("").array}
     ahead = placed[placed.demand_factor.notna() & (placed.end > 0)].sort_values("row", kind="stable")
     start, end = ahead[["start", "end"]].clip(0, FOR_EVER).to_numpy(np.int64).T
-    return Overrides(**winners, factors=Factors(ahead.row.to_numpy(), start, end, ahead.demand_factor.to_numpy()))
+    factors = Factors(ahead.row.to_numpy(), start, end, ahead.demand_factor.to_numpy())
+    return Overrides(**winners, factors=factors, kept_below=np.broadcast_to(0.0, len(series)))
 
 
 def _reach(series: pd.DataFrame, overrides: pd.DataFrame) -> tuple[Ints, Ints]:
@@ -102,23 +108,25 @@ class Overridden:
 
     def total(self, start: Ints, end: Ints, rows: Ints) -> Distribution:
         demand = self.forecast.total(start, end, rows)
-        return _Scaled(demand, self.mean_factor(start, end, rows), self.decimals[rows] == 0)
+        return _Scaled(demand, mean_factor(self.factors, start, end, rows), self.decimals[rows] == 0)
+
+    def expected(self, start: Ints, end: Ints, rows: Ints) -> Floats:
+        return self.forecast.expected(start, end, rows) * mean_factor(self.factors, start, end, rows)
 
     def precedent(self, days: Ints, rows: Ints) -> Precedent:
-        precedent, factor = self.forecast.precedent(days, rows), self.mean_factor(0 * days, days, rows)
+        precedent, factor = self.forecast.precedent(days, rows), mean_factor(self.factors, 0 * days, days, rows)
         return Precedent(precedent.most_sold, precedent.uplift * np.maximum(factor, 1))
 
-    def mean_factor(self, start: Ints, end: Ints, rows: Ints) -> Floats:
-        overridden, slot = np.unique(self.factors.row, return_inverse=True)
-        daily = np.ones((len(overridden), int(end.max(initial=0))))
-        for position, first, after, value in zip(
-            slot, self.factors.start, self.factors.end, self.factors.factor, strict=True
-        ):
-            daily[position, first:after] = value
-        totals, mine, factor = running_total(daily), np.isin(rows, overridden), np.ones(len(rows))
-        own, start, end = np.searchsorted(overridden, rows[mine]), start[mine], end[mine]
-        factor[mine] = ratio(totals[own, end] - totals[own, start], end - start, otherwise=1)
-        return factor
+
+def mean_factor(factors: Factors, start: Ints, end: Ints, rows: Ints) -> Floats:
+    overridden, slot = np.unique(factors.row, return_inverse=True)
+    daily = np.ones((len(overridden), int(end.max(initial=0))))
+    for position, first, after, value in zip(slot, factors.start, factors.end, factors.factor, strict=True):
+        daily[position, first:after] = value
+    totals, mine, factor = running_total(daily), np.isin(rows, overridden), np.ones(len(rows))
+    own, start, end = np.searchsorted(overridden, rows[mine]), start[mine], end[mine]
+    factor[mine] = ratio(totals[own, end] - totals[own, start], end - start, otherwise=1)
+    return factor
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ LONG_DELAY = 2.5  # in standard deviations of the lead time
 
 # Multiples of these fill the unit cube evenly.
 _STRIDES = np.sqrt([2, 3])
-_GOLDEN = (np.sqrt(5) - 1) / 2
+GOLDEN = (np.sqrt(5) - 1) / 2
 
 
 def path_counts(service_level: Floats) -> Ints:
@@ -70,7 +70,7 @@ class Sampler:
         long = self.draw(self.forecast.between(start, end + extra))
         lead_time = np.maximum(self.timing.lead_time, spread)[:, None]
         sigma = np.sqrt(np.log1p((spread[:, None] / lead_time) ** 2))
-        last, first = (np.expm1(sigma * _normal(self.count, step) - sigma**2 / 2) for step in (_GOLDEN, _STRIDES[0]))
+        last, first = (np.expm1(sigma * _normal(self.count, step) - sigma**2 / 2) for step in (GOLDEN, _STRIDES[0]))
         delay = lead_time * (last - np.reshape(from_delivery, (-1, 1)) * first)
         early = values * np.maximum(delay / np.maximum(end - start, 1)[:, None], -1)
         late = np.maximum(long - values, 0) * delay / extra[:, None]
@@ -115,6 +115,6 @@ def _normal(count: int, stride: float) -> Floats:
 @cache
 def _ranks(count: int, slot: int) -> Ints:
     """For each loading, the rank of each path under a one-factor Gaussian copula."""
-    own = _normal(count, (1 / count, _GOLDEN)[slot])
+    own = _normal(count, (1 / count, GOLDEN)[slot])
     mixed = LOADINGS[:, None] * _normal(count, _STRIDES[0]) + np.sqrt(1 - LOADINGS[:, None] ** 2) * own
     return np.argsort(np.argsort(mixed, axis=1), axis=1)

@@ -22,11 +22,11 @@ def pro_rata(wish: Floats, most: Floats, lots: LotSizes, limits: Limits, day: in
     raised = np.fmin(lots.in_packs(wish / share.clip(min=WORTH_RAISING)), np.maximum(round_down(most, lots.pack), wish))
     quantity = raised * (floor.slack(raised) >= 0)[floor.group] * (share >= WORTH_RAISING)
     for ceiling in ceilings.values():
-        quantity = _scaled_down(quantity, lots, ceiling)
+        quantity = scaled_down(quantity, lots, ceiling)
     return quantity * (floor.slack(quantity) >= 0)[floor.group]
 
 
-def _scaled_down(quantity: Floats, lots: LotSizes, ceiling: Constraint) -> Floats:
+def scaled_down(quantity: Floats, lots: LotSizes, ceiling: Constraint) -> Floats:
     """In whole packs, by the largest remainders."""
     if not (is_over := ceiling.slack(quantity) < 0).any():
         return quantity

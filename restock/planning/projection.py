@@ -184,7 +184,7 @@ def _elapsed(sampler: Sampler, spans: Spans, windows: list[_Window]) -> Floats:
     elapsed, inner = np.ones(len(spans.row)), np.flatnonzero(spans.is_inner)
     if len(inner):
         row, is_early = spans.row[inner], spans.is_early[inner]
-        mean = sampler.forecast.take(row).between(sampler.timing.arrival[row] * ~is_early, spans.end[inner]).mean
+        mean = sampler.forecast.take(row).expected(sampler.timing.arrival[row] * ~is_early, spans.end[inner])
         elapsed[inner] = ratio(mean, np.where(is_early, windows[EARLY].mean[row], windows[LATE].mean[row])).clip(0, 1)
     return elapsed
 

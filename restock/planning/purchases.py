@@ -7,7 +7,7 @@ import pandas as pd
 
 from restock.core.alerts import Alert
 from restock.planning.decision import Decision
-from restock.planning.limits import BUDGET, MINIMUM, VOLUME, WEIGHT
+from restock.planning.limits import BUDGET, LIMITS, MINIMUM, VOLUME, WEIGHT
 from restock.planning.quantities import DECIMALS, in_words
 
 KEY = ["supplier_id", "location_id", "order_date"]
@@ -18,7 +18,8 @@ TAKES = {BUDGET: "value", VOLUME: "volume", WEIGHT: "weight"}
 
 def purchase_orders(decision: Decision) -> pd.DataFrame:
     """The rows of `restock_purchase_orders`."""
-    lines = _lines(decision, np.flatnonzero(decision.is_ordered | (decision.limited_by != "")))
+    buys = ~decision.terms.route.is_supplied
+    lines = _lines(decision, np.flatnonzero(buys & (decision.is_ordered | (decision.limited_by != ""))))
     limited_by = lines[lines.limited_by != ""].groupby(KEY).limited_by.min()
     groups = lines[lines.quantity > 0].groupby(KEY)
     orders = groups[TERMS].first().join(groups[SUMS].sum(min_count=1).round(DECIMALS))
@@ -45,7 +46,7 @@ def minimum_alerts(orders: pd.DataFrame) -> list[Alert]:
 
 def limit_alerts(decision: Decision) -> list[Alert]:
     """For each order that a limit has changed, and for the lines that a limit cannot count."""
-    lines = _lines(decision, np.flatnonzero(decision.limited_by != ""))
+    lines = _lines(decision, np.flatnonzero(np.isin(decision.limited_by, LIMITS)))
     alerts = []
     for (_, location, limit), own in lines.groupby(["supplier_id", "location_id", "limited_by"]):
         change, name = own.change.sum(), own.supplier_name.iat[0] or own.supplier_id.iat[0] or "the supplier"

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from restock.core.alerts import Alert
-from restock.planning.limits import BUDGET, MINIMUM, VOLUME
+from restock.core.spelling import counted
+from restock.planning.limits import BUDGET, MINIMUM, SOURCE, VOLUME
 from restock.planning.quantities import days_in_words as days
 from restock.planning.quantities import in_words as units
 from restock.planning.unseen import unseen_notes
@@ -57,12 +58,32 @@ def _verdict(line: Any) -> Iterator[str]:
         span += ", the level of least cost"
     if line.status == "discontinued":
         yield "Discontinued, so nothing is ordered."
+    elif line.status == "kit":
+        yield "A kit is made when it is sold, so its parts are ordered, and its own stock is not counted."
     elif line.status == "no_inventory":
         cause = "Its inventory is missing, out of date or in doubt" if stock.untrusted else "Stock is not known"
         yield f"{cause}; {units(levels.order_up_to)} in stock and on order would cover {span}."
     else:
         yield from [_held(line)] if line.hold else []
         yield _position(line, span)
+    yield from _dependent_notes(line)
+
+
+def _dependent_notes(line: Any) -> Iterator[str]:
+    dependent = line.dependent
+    if dependent.supplies > 0 and line.requirements.levels.demand_mean > 0:
+        yield (
+            f"It is for the {counted(dependent.supplies, 'location')} supplied from here, and has to last about "
+            f"{days(round(line.terms.timing.cover + dependent.days_on))}, until the next delivery can reach them."
+        )
+    if (stranded := _rough(dependent.stranded)) > 0:
+        yield f"About {units(stranded)} of their stock is more than its location needs, and does not count."
+    if (for_kits := _rough(dependent.for_kits)) > 0:
+        yield f"About {units(for_kits)} of the demand is for kits."
+
+
+def _rough(quantity: float) -> float:
+    return round(quantity, 0 if quantity >= 1 else 1)
 
 
 def _position(line: Any, span: str) -> str:
@@ -70,6 +91,8 @@ def _position(line: Any, span: str) -> str:
     stock = f"{units(available)} available" if available >= 0 else f"{units(-available)} owed"
     if (coming := round(line.stock.on_order - line.due_later, 6)) > 0:
         stock += f" and {units(coming)} on order"
+    if (downstream := line.dependent.downstream) > 0:
+        stock += f", and {units(downstream)} in the stores or on the way there"
     if (for_demand := line.requirements.sizes.for_demand) > 0:
         return f"With {stock}, {units(for_demand)} more will cover {span}."
     if line.status == "overstock":
@@ -99,7 +122,7 @@ def _steps(line: Any) -> Iterator[str]:
     if sizes.at_minimum > sizes.need:
         steps.append(f"raised to the minimum order of {units(sizes.at_minimum)}")
     if sizes.in_packs > sizes.at_minimum:
-        pack = f"packs of {units(pack_size)}" if pack_size > 0 else "whole units"
+        pack = f"packs of {units(pack_size)}" if pack_size > 0 and pack_size != 1 else "whole units"
         steps.append(f"rounded up to {units(sizes.in_packs)} for {pack}")
     if sizes.quantity < sizes.in_packs:
         steps.append(f"cut to {units(sizes.quantity)} by {_cap(line)}")
@@ -112,22 +135,32 @@ def _steps(line: Any) -> Iterator[str]:
 
 
 def _buying(line: Any, as_of: date) -> Iterator[str]:
-    """What the supplier's cycle and limits make of the line's own quantity."""
-    timing = line.terms.timing
-    if timing.due > timing.order_day and (line.wish > 0 or line.status == "wait"):
+    """What the cycle and the limits make of the line's own quantity."""
+    timing, source = line.terms.timing, line.terms.route.source_location_id
+    urgent = line.requirements.urgent if source else line.wish
+    if timing.due > timing.order_day and (urgent > 0 or line.status == "wait"):
         last, due = (_day(as_of, day) for day in (timing.last_order, timing.due))
-        yield f"The last order was on {last}, and the next is due on {due}."
-        if line.wish > 0:
-            yield f"It would probably run out before that one arrives; {units(line.wish)} would last until then."
+        yield f"The last {'transfer' if source else 'order'} was on {last}, and the next is due on {due}."
+        if urgent > 0:
+            yield f"It would probably run out before that one arrives; {units(urgent)} would last until then."
     if line.limited_by:
         yield _limited(line)
     if line.order_day > timing.order_day and line.quantity > 0:
-        yield f"About {units(line.quantity)} will be ordered on {_day(as_of, line.order_day)}."
+        verb = f"sent from {source}" if source else "ordered"
+        yield f"About {units(line.quantity)} will be {verb} on {_day(as_of, line.order_day)}."
     elif line.status == "wait" and line.quantity > 0:
-        yield f"The supplier's next order day is {as_of + timedelta(line.order_day):%A}."
+        day = f"{as_of + timedelta(line.order_day):%A}"
+        yield f"The next transfer from {source} is on {day}." if source else f"The supplier's next order day is {day}."
+    elif line.status == "transfer" and not line.limited_by:
+        yield f"It comes from {source}."
 
 
 def _limited(line: Any) -> str:
+    if line.limited_by == SOURCE:
+        source = line.terms.route.source_location_id
+        return (
+            f"It is cut to {units(line.bought)}, as {source} is short, and each pack goes where it most likely sells."
+        )
     figure = getattr(line.terms.limits, line.limited_by)
     if line.limited_by == MINIMUM and line.bought > line.wish:
         return f"It is raised to {units(line.bought)} to reach the supplier's minimum of {figure:,.2f}."
@@ -162,7 +195,7 @@ def _cap(line: Any) -> str:
 
 def _notes(line: Any) -> Iterator[str]:
     terms, projection = line.terms, line.requirements.projection
-    if line.status == "discontinued":
+    if line.status in ("discontinued", "kit"):
         if projection.owed > 0:
             yield f"{units(projection.owed)} are owed to customers, and neither in stock nor on order."
         return
@@ -187,6 +220,8 @@ def _stock_notes(line: Any) -> Iterator[str]:
         yield f"Stock includes the {units(stock.received_since)} delivered since the inventory was read."
     if stock.sold_since > 0:
         yield f"Stock is less the {units(stock.sold_since)} sold since the inventory was read."
+    if stock.shipped_since > 0:
+        yield f"Stock is less the {units(stock.shipped_since)} shipped since the inventory was read."
     if stock.on_hand < 0 and not line.terms.objective.backordered:
         yield f"Stock of {units(stock.on_hand)} counts as zero."
     if stock.unavailable > stock.expired:
@@ -198,7 +233,7 @@ def _stock_notes(line: Any) -> Iterator[str]:
         yield f"{units(stock.reserved)} are promised to customers, with {units(usable)} in stock for them."
     elif stock.reserved > 0:
         yield f"{units(stock.reserved)} on hand are reserved."
-    if (expiring := round(expiring, 0 if expiring >= 1 else 1)) > 0:
+    if (expiring := _rough(expiring)) > 0:
         yield f"About {units(expiring)} of those available will expire unsold."
 
 

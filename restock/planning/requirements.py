@@ -18,6 +18,7 @@ from restock.planning.paths import Sampler, path_counts
 from restock.planning.projection import Projection, project
 from restock.planning.quantities import FINEST
 from restock.planning.sizing import Sizes, size_orders
+from restock.planning.sketch import Sketch
 from restock.planning.stock import Stock
 from restock.planning.terms import Terms
 
@@ -38,13 +39,19 @@ class Requirements(Record):
     curve: Floats  # (series, CURVE_LEVELS): quantiles of the need; for an urgent line, until the regular delivery
     urgent: Floats  # the quantity that a line needs before its supplier is due
     ahead: Ahead
+    sketch: Sketch | None = None  # where lines depend on each other
 
 
 def work_out_requirements(forecast: Forecast, terms: Terms, stock: Stock) -> Requirements:
-    """The three are for the same series, in the same order."""
+    """The three are for the same series, in the same order. Each is taken with its own sales alone."""
     if len(terms.overrides.factors):
         forecast = Overridden(forecast, terms.overrides.factors, terms.supply.decimals)
     selection = Selection(forecast, np.arange(len(terms)))
+    requirements = requirements_of(selection, terms, stock)
+    return replace(requirements, sketch=Sketch.of(selection, terms)) if terms.route.is_linked else requirements
+
+
+def requirements_of(selection: Selection, terms: Terms, stock: Stock) -> Requirements:
     level = service_levels(selection, terms)
     blocks, order = [], []
     for count, rows in _blocks(path_counts(level), stock):
@@ -80,7 +87,8 @@ def _work_out_block(sampler: Sampler, terms: Terms, stock: Stock) -> Requirement
     may_run_out = chance_of_needing_more(curve, np.zeros(count)) >= PROBABLE / 2  # the curve is coarse
     if len(rows := np.flatnonzero(terms.timing.is_waiting & may_run_out & (sizes.quantity > 0))):
         urgent[rows], bridging = _bridge(sampler.take(rows), terms.take(rows), stock.take(rows))
-        curve[urgent > 0] = bridging[urgent[rows] > 0]
+        is_bought = (urgent[rows] > 0) & ~terms.route.is_supplied[rows]
+        curve[rows[is_bought]] = bridging[is_bought]
     precedent, ahead = (
         sampler.forecast.precedent(terms.timing.cover),
         Ahead.predict(sampler.forecast, terms, levels.demand_mean),

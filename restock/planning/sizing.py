@@ -70,7 +70,7 @@ def size_orders(sampler: Sampler, terms: Terms, stock: Stock, projection: Projec
     at_minimum = lots.at_minimum(need)
     in_packs = lots.in_packs(at_minimum)
 
-    room = terms.overrides.max_stock - projection.stock_at_arrival
+    room = terms.overrides.room(projection.stock_at_arrival)
     may_be_bought = (in_packs > 0) | ~np.isnan(terms.limits.min_order_value)
     in_season = _sells_in_season(sampler, terms, stock, projection, lots)
     by_season = ~np.isnan(in_season) & ~(room <= in_season)

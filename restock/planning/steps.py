@@ -8,7 +8,7 @@ import numpy as np
 
 from restock.core.arrays import Floats
 from restock.core.grids import ratio
-from restock.planning.limits import LIMITS
+from restock.planning.limits import LIMITS, SOURCE
 
 if TYPE_CHECKING:
     from restock.planning.decision import Decision
@@ -25,6 +25,7 @@ def arithmetic(decision: "Decision") -> list[str | None]:
     steps = _running_totals(decision.take(known))
     names, values = list(steps), np.array(list(steps.values())).round(DECIMALS).T + 0.0
     is_shown = (np.diff(values, prepend=np.nan) != 0) | np.isin(names, TOTALS)
+    is_shown[:, names.index("downstream")] = decision.dependent.supplies[known] > 0  # it marks a warehouse's line
     for row, figures, shown in zip(known.tolist(), values.tolist(), is_shown.tolist(), strict=True):
         texts[row] = ENCODER.encode({name: x for name, x, show in zip(names, figures, shown, strict=True) if show})
     return texts
@@ -54,17 +55,19 @@ def projected_stock(decision: "Decision") -> list[str | None]:
 
 def _running_totals(decision: "Decision") -> dict[str, Floats]:
     """From expected demand to the order."""
-    stock, required = decision.stock, decision.requirements
+    stock, required, dependent = decision.stock, decision.requirements, decision.dependent
     levels, projection, sizes = required.levels, required.projection, required.sizes
     counted = np.where(decision.terms.objective.backordered, stock.on_hand, stock.on_hand.clip(min=0))
     level, wanted = levels.order_up_to, ~decision.terms.supply.discontinued
     expiring = np.where(projection.expiring >= 1, projection.expiring.round(), projection.expiring.round(1))
-    gap = level - stock.available + expiring - (stock.on_order - decision.due_later)
+    own_gap = level - stock.available + expiring - (stock.on_order - decision.due_later)
+    gap = own_gap - dependent.downstream + dependent.stranded
     bridged = np.where(stock.on_order > decision.due_later, np.maximum(projection.need_if_owed, gap), gap)
     timely = (bridged - (projection.need_if_owed - projection.need) * (bridged > 0)) * wanted
     capped = np.where(sizes.despite_waste, 0, sizes.capped)
     alone = sizes.quantity * (decision.hold == "")
     wish = np.where(decision.wish > 0, decision.wish, alone)
+    limits = (*LIMITS, SOURCE)
     return {
         "demand": levels.demand_mean,
         "safety_stock": level,
@@ -74,7 +77,9 @@ def _running_totals(decision: "Decision") -> dict[str, Floats]:
         "unavailable": level - counted + stock.unavailable,
         "reserved": level - stock.available,
         "expiring": level - stock.available + expiring,
-        "on_order": gap,
+        "on_order": own_gap,
+        "downstream": own_gap - dependent.downstream,
+        "stranded": gap,
         "discontinued": gap * wanted,
         "late_deliveries": bridged * wanted,
         "early_shortfall": timely,
@@ -92,8 +97,8 @@ def _running_totals(decision: "Decision") -> dict[str, Floats]:
         "held": alone,
         "urgent": wish,
         **{
-            name: np.where(np.isin(decision.limited_by, LIMITS[: place + 1]), decision.bought, wish)
-            for place, name in enumerate(LIMITS)
+            name: np.where(np.isin(decision.limited_by, limits[: place + 1]), decision.bought, wish)
+            for place, name in enumerate(limits)
         },
         "next_order": decision.quantity,
         "order": decision.quantity,

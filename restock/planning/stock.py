@@ -1,5 +1,6 @@
 """What each series has in stock, and the refusals of an inventory that would have goods bought twice."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -10,11 +11,12 @@ from restock.core.alerts import Alert
 from restock.core.arrays import Days, Flags, Floats
 from restock.core.calendar import as_days
 from restock.core.errors import InputError
-from restock.core.keys import KEYS
+from restock.core.keys import KEYS, locate
 from restock.core.records import Dated, Record
 from restock.planning.expiry import free_lots, place_lots
 from restock.planning.quantities import exact
 from restock.planning.receipts import expect_receipts, received_since
+from restock.planning.route import Route
 from restock.planning.terms import Terms
 from restock.sources.inputs import Inputs
 from restock.sources.sales import Sales
@@ -33,6 +35,7 @@ class Stock(Record):
     expired: Floats
     available: Floats  # below zero, units are owed
     sold_since: Floats  # the inventory was read, and so taken off `on_hand`
+    shipped_since: Floats  # likewise
     received_since: Floats  # and so added to it
     not_counted: Flags  # the inventory lacks it, so it counts as out of stock
     untrusted: Flags
@@ -47,7 +50,16 @@ class Stock(Record):
         """Sound stock that is promised to nobody, and punctual open orders."""
         count = len(available)
         none = dict.fromkeys(
-            ["reserved", "unavailable", "expired", "sold_since", "received_since", "overdue", "given_up"],
+            [
+                "reserved",
+                "unavailable",
+                "expired",
+                "sold_since",
+                "shipped_since",
+                "received_since",
+                "overdue",
+                "given_up",
+            ],
             np.zeros(count),
         )
         known: dict[str, Any] = none | {
@@ -71,11 +83,16 @@ def count_stock(
         return Stock.unknown(len(series)), []
     today = pd.Timestamp(as_of)
     counted = series[KEYS].merge(inventory, how="left", on=KEYS)
-    missing = counted.on_hand.isna().to_numpy()
+    missing, route = counted.on_hand.isna().to_numpy(), terms.route
+    selling = (route.used(selling * 1.0) > 0) & ~route.is_kit
     _refuse_incomplete(series, selling, missing, inventory)
     _refuse_old(inventory, today)
     oldest_fresh = today - pd.Timedelta(days=FRESH_DAYS)
-    sold = _sold_since(series, counted.date, sales, today)
+
+    def sold_by(day: pd.Timestamp) -> Floats:
+        return _sold_since(series, route, counted.date, sales, day)
+
+    sold, shipped = sold_by(today), shipped_since(series, counted.date, inputs.open_orders)
     # An old date alone proves nothing: many systems stamp a row only when its stock moves.
     stale = (counted.date < oldest_fresh).to_numpy() & (sold > 0)
     if 2 * (stale & selling).sum() > selling.sum():
@@ -84,26 +101,30 @@ def count_stock(
             f"than {FRESH_DAYS} days before {as_of}, and have sold since; load current stock for all of them"
         )
     unknown = stale | (missing & _in_absent_location(series, selling, missing))
+    unknown = (unknown | _in_unread_warehouse(series, terms, inventory, oldest_fresh)) & ~route.is_kit
     alerts = _untrusted_alerts(series[unknown & ~distrusted]) + _later_alerts(inventory.date.median(), today)
-    unknown |= distrusted
+    untrusted, unknown = unknown | distrusted, unknown | distrusted | route.is_kit  # a kit is made when it is sold
     received = np.where(unknown, 0, received_since(series, inventory, inputs.receipts, inputs.open_orders, as_of))
     read = counted.on_hand.fillna(0).to_numpy() + received
     sound = (read - counted.unavailable.fillna(0).to_numpy()).clip(min=0)
     dated = place_lots(series, inputs.lots, as_of)
-    expired = np.minimum(_expired_unsold(series, dated, counted.date, sales, today), sound)
+    expired = np.minimum(_expired_unsold(dated, sold_by, today, len(series)), sound)
     sold = np.where(unknown, 0, np.minimum(sold, sound - expired))
+    shipped = np.where(unknown, 0, np.minimum(shipped, sound - expired - sold))
     reserved = counted.reserved.fillna(0).to_numpy()
     on_hand, reserved, unavailable = (
-        np.where(unknown, np.nan, exact(units)) for units in (read - sold, reserved, read.clip(min=0) - sound + expired)
+        np.where(unknown, np.nan, exact(units))
+        for units in (read - sold - shipped, reserved, read.clip(min=0) - sound + expired)
     )
     # Where sales are lost only promises are owed, and stock below zero is a miscount.
     available = exact(np.where(terms.objective.backordered, on_hand, on_hand.clip(min=0)) - unavailable - reserved)
-    free = free_lots(dated, gone=expired + sold + np.nan_to_num(reserved), most=sound)
+    free = free_lots(dated, gone=expired + sold + shipped + np.nan_to_num(reserved), most=sound)
     receipts, late, delays = expect_receipts(
         series, terms.timing.lead_time, inventory, inputs.open_orders, received, as_of
     )
     stock = Stock(
-        *(on_hand, reserved, unavailable, exact(expired), available, sold, received, missing & ~unknown, unknown, free),
+        *(on_hand, reserved, unavailable, exact(expired), available, sold, shipped, received),
+        *(missing & ~unknown, untrusted, free),
         on_order=exact(receipts.totals(len(series))),
         overdue=late.overdue,
         given_up=late.given_up,
@@ -143,19 +164,46 @@ def _in_absent_location(series: pd.DataFrame, selling: Flags, missing: Flags) ->
     return ((sellers >= SIZEABLE_LOCATION) & (2 * lacking > sellers))[location]
 
 
-def _sold_since(series: pd.DataFrame, read_at: pd.Series, sales: Sales, end: pd.Timestamp) -> Floats:
-    """Net sales from each reading to before `end`."""
-    return exact(sales.sold(series, first_day_unread(read_at), np.datetime64(end.date())).clip(min=0))
+def _in_unread_warehouse(series: pd.DataFrame, terms: Terms, inventory: pd.DataFrame, fresh: pd.Timestamp) -> Flags:
+    """A warehouse has no sales to show that its reading is old. Its stores have all had a transfer since."""
+    route = terms.route
+    if not route.is_supplied.any():
+        return route.is_supplied
+    newest = inventory.groupby("location_id").date.max().reindex(series.location_id).to_numpy()
+    return (route.tier > 0) & (newest < fresh - pd.Timedelta(days=terms.timing.review[route.is_supplied].max()))
 
 
-def _expired_unsold(series: pd.DataFrame, lots: Dated, read_at: pd.Series, sales: Sales, today: pd.Timestamp) -> Floats:
+def shipped_since(series: pd.DataFrame, read_at: pd.Series, open_orders: pd.DataFrame | None) -> Floats:
+    """The transfers that have left since each reading. Their goods count where they are going, and so only once."""
+    if open_orders is None:
+        return np.zeros(len(series))
+    lines = open_orders[open_orders.source_location_id != ""]
+    rows = locate(series, lines.assign(location_id=lines.source_location_id))
+    has_left = (rows >= 0) & (as_days(lines.order_date) >= first_day_unread(read_at)[rows])
+    return exact(np.bincount(rows[has_left], lines.quantity[has_left], len(series)))
+
+
+def _sold_since(series: pd.DataFrame, route: Route, read_at: pd.Series, sales: Sales, end: pd.Timestamp) -> Floats:
+    """Net sales from each reading to before `end`, in kits too."""
+    first, last, uses = first_day_unread(read_at), np.datetime64(end.date()), route.uses
+    sold = sales.sold(series, first, last).clip(min=0)
+    if len(uses) and (first[uses.row] < last).any():
+        kits, position = np.unique(uses.kit, return_inverse=True)
+        oldest = np.datetime64(last - FRESH_DAYS - 1)  # any sale since an older reading makes it stale
+        for day in np.unique(starts := np.maximum(first[uses.row], oldest)):
+            in_kits = sales.sold(series.iloc[kits], np.full(len(kits), day), last).clip(min=0)[position]
+            sold += np.bincount(uses.row, in_kits * uses.quantity * (starts == day), len(series))
+    return exact(sold)
+
+
+def _expired_unsold(lots: Dated, sold_by: Callable[[pd.Timestamp], Floats], today: pd.Timestamp, count: int) -> Floats:
     """A lot that has expired since the reading was the first to sell until then."""
     past = lots.where(lots.day <= 0)
     days = past.day.clip(min=-FRESH_DAYS)  # an older reading is not trusted if the series has sold since
-    unsold = np.zeros(len(series))
+    unsold = np.zeros(count)
     for day in np.unique(days).tolist():
-        expired = past.totals(len(series), days <= day)
-        unsold = np.maximum(unsold, expired - _sold_since(series, read_at, sales, today + pd.Timedelta(days=day)))
+        expired = past.totals(count, days <= day)
+        unsold = np.maximum(unsold, expired - sold_by(today + pd.Timedelta(days=day)))
     return unsold
 
 

@@ -14,6 +14,7 @@ from restock.core.records import Record, Texts
 from restock.planning.lead_times import Deliveries, with_real_lead_times
 from restock.planning.limits import Limits, resolve_limits
 from restock.planning.overrides import Overrides, place_overrides
+from restock.planning.route import Route, on_transfer_terms, resolve_route
 from restock.planning.seasons import Season, place_seasons
 from restock.planning.timing import Timing, order_timing
 from restock.sources.inputs import Inputs
@@ -52,6 +53,7 @@ class Objective(Record):
     price: Floats
     holding_cost: Floats  # of a unit for a year
     shortage_cost: Floats
+    source_holding_cost: Floats  # at the location that supplies it; zero for a line that buys
 
     @property
     def names(self) -> np.ndarray:
@@ -77,6 +79,7 @@ class Terms(Record):
     overrides: Overrides
     limits: Limits
     season: Season
+    route: Route
     deliveries: Deliveries
     as_of: date
     plan_days: int
@@ -84,28 +87,37 @@ class Terms(Record):
     unseen_days: int = 0  # so many days from `as_of` are at a time of year that the history lacks
 
 
-def resolve_terms(series: pd.DataFrame, decimals: Ints, inputs: Inputs, policy: PolicySettings, as_of: date) -> Terms:
-    """`series` has the columns of `items`."""
+def resolve_terms(
+    series: pd.DataFrame, decimals: Ints, inputs: Inputs, policy: PolicySettings, as_of: date, frequency: str = "day"
+) -> Terms:
+    """`series` is as from `list_series`."""
     series = series.reset_index(drop=True)
     supplier = look_up(series, inputs.suppliers, "supplier_id")
+    series, supplier = on_transfer_terms(series, supplier, inputs.locations)
     stated = order_timing(series, supplier, policy, as_of)
     timing, deliveries = with_real_lead_times(stated, series, supplier, inputs.receipts, as_of)
     columns = [*(series[name] for name in (*KEYS, "name", "category", "supplier_id")), supplier["name"]]
     labels = Labels(*(column.array for column in columns))
+    route = resolve_route(series, inputs.components, timing, frequency)
+    finest = route.finest(decimals)
     supply = Supply(
-        decimals=decimals,
-        pack_size=series.pack_size.to_numpy(),
+        decimals=finest,
+        # A recipe may take an eighth of a lemon, but lemons are bought whole.
+        pack_size=series.pack_size.mask(
+            series.pack_size.isna() & (finest > 0) & ~_is_weighed(route, decimals), 1
+        ).to_numpy(),
         min_order_quantity=series.min_order_quantity.to_numpy(),
         payment_days=np.ceil(supplier.payment_days.fillna(0).to_numpy()).astype(np.int16),
         shelf_life_days=series.shelf_life_days.to_numpy(),
         discontinued=series.discontinued.to_numpy(),
     )
-    objective = _objective(series, _current_prices(series, inputs.prices, as_of), policy)
+    objective = _objective(series, _current_prices(series, inputs.prices, as_of), policy, route)
     return Terms(
         *(labels, timing, supply, objective),
         overrides=place_overrides(series, timing, inputs.overrides, as_of),
         limits=resolve_limits(series, supplier, policy.budget),
         season=place_seasons(series, timing.arrival, as_of),
+        route=route,
         deliveries=deliveries,
         as_of=as_of,
         plan_days=policy.plan_days,
@@ -114,7 +126,7 @@ def resolve_terms(series: pd.DataFrame, decimals: Ints, inputs: Inputs, policy: 
 
 
 def cost_alerts(terms: Terms, selling: Flags) -> list[Alert]:
-    if not len(lacking := np.flatnonzero(terms.objective.lacks_costs & selling)):
+    if not len(lacking := np.flatnonzero(terms.objective.lacks_costs & selling & ~terms.route.is_kit)):
         return []
     message = (
         f"policy.objective is cost, but {len(lacking):,} selling series, such as {terms.labels.item_id[lacking[0]]}, "
@@ -123,7 +135,11 @@ def cost_alerts(terms: Terms, selling: Flags) -> list[Alert]:
     return [Alert("warning", "missing_costs", message, weight=len(lacking))]
 
 
-def _objective(series: pd.DataFrame, current_price: pd.Series, policy: PolicySettings) -> Objective:
+def _is_weighed(route: Route, decimals: Ints) -> Flags:
+    return route.echelon(decimals, np.maximum) > 0
+
+
+def _objective(series: pd.DataFrame, current_price: pd.Series, policy: PolicySettings, route: Route) -> Objective:
     # Many systems hold zeros for costs never entered.
     has_costs = (series.holding_cost + series.shortage_cost > 0).to_numpy()
     return Objective(
@@ -136,6 +152,7 @@ def _objective(series: pd.DataFrame, current_price: pd.Series, policy: PolicySet
         price=series.price.fillna(current_price).to_numpy(),
         holding_cost=series.holding_cost.to_numpy(),
         shortage_cost=series.shortage_cost.to_numpy(),
+        source_holding_cost=series.holding_cost.fillna(0).to_numpy()[route.source] * route.is_supplied,
     )
 
 

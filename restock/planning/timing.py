@@ -41,6 +41,11 @@ class Timing(Record):
         earliest = (day + self.period).clip(min=0)
         return earliest + self.waits[np.arange(len(day)), earliest % 7]
 
+    def arrival_from(self, day: Ints) -> Ints:
+        """Of the first regular order on or after that day."""
+        earliest = self.due - (self.due - day).clip(max=0) // self.period * self.period
+        return earliest + self.waits[np.arange(len(day)), earliest % 7] + self.lead_time
+
     def after_order(self, last_order: Floats) -> Self:
         due = self.next_order(np.nan_to_num(last_order).astype(np.int64))
         return replace(self, last_order=last_order, due=np.where(np.isnan(last_order), self.order_day, due))

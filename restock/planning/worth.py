@@ -48,6 +48,12 @@ class Worth(Record):
         costs = shortage_cost(terms), _holding_cost(terms) / DAYS_A_YEAR
         return cls(wish, most, lots.pack, lots.smallest, curve, *costs, rate.clip(min=1e-9), needed, review * 1.0)
 
+    @classmethod
+    def in_units(cls, wish: Floats, pack: Floats, curve: Floats) -> Self:
+        """Where a unit is worth its chance of selling, and no line may get more than its wish."""
+        one = np.ones(len(wish))
+        return cls(wish, wish, pack, pack, curve.astype(float), one, one, one, 0 * one, one)
+
     def at(self, quantity: Floats) -> Floats:
         """Of quantities of shape (lines, k)."""
         wish = self.wish[:, None]

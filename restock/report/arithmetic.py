@@ -9,7 +9,7 @@ from restock.planning.steps import TOTALS
 from restock.report.wording import amount, counted, decimals_worth, known, percent, short_date
 
 LABELS = {
-    "demand": "Expected demand in the {cover} to {last_day}",
+    "demand": "Expected demand in the {cover} to {last_day}{onward}",
     "safety_stock": "{margin} {service}{aim}",
     "order_up_to": "Stock level to order up to",
     "on_hand": "On hand",
@@ -18,6 +18,8 @@ LABELS = {
     "reserved": "Reserved for customers",
     "expiring": "Expected to expire unsold",
     "on_order": "On order, and due in those days",
+    "downstream": "In the stores that it supplies, or on the way there",
+    "stranded": "Of that, more than its store needs",
     "discontinued": "Discontinued, so nothing is needed",
     "late_deliveries": "To bridge the days until the open orders arrive",
     "early_shortfall": "Possible shortfall before {arrival}, too soon for this order",
@@ -38,6 +40,7 @@ LABELS = {
     "max_order_volume": "Cut by the order’s maximum volume",
     "max_order_weight": "Cut by the order’s maximum weight",
     "budget": "Cut by the budget",
+    "source_stock": "Cut, as the warehouse is short",
     "next_order": "Expected change by the order on {order_date}",
     "order": "Order",
     "stock": "Stock, open orders and their timing",
@@ -83,6 +86,7 @@ def _totals_alone(line: Any) -> dict[str, float]:
 
 def _terms_in_words(line: Any, as_of: date, reaches: dict[str, float]) -> dict[str, str]:
     return {
+        "onward": ", and until the next delivery can reach the stores" if "downstream" in reaches else "",
         "cover": counted(line.cover_days, "day"),
         "last_day": short_date(as_of + timedelta(line.cover_days - 1)),
         "margin": "Safety stock for" if line.order_up_to >= line.demand_mean else "Sales too rare to stock for at",
@@ -94,5 +98,5 @@ def _terms_in_words(line: Any, as_of: date, reaches: dict[str, float]) -> dict[s
         "aim": ", the level of least cost" if line.objective == "cost" else "",
         "arrival": short_date(as_of + timedelta(line.lead_time_days) if "next_order" in reaches else line.arrival_date),
         "minimum": amount(line.min_order_quantity),
-        "packs": f"packs of {amount(line.pack_size)}" if line.pack_size > 0 else "units",
+        "packs": f"packs of {amount(line.pack_size)}" if line.pack_size > 0 and line.pack_size != 1 else "units",
     }

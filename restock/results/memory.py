@@ -136,7 +136,7 @@ def empty_shelves(inventory: pd.DataFrame | None, decision: Decision) -> pd.Data
     """A reading that is in doubt, or from after the as-of date, would hide that day's true sales from later runs."""
     if inventory is None:
         return pd.DataFrame(columns=KEYS)
-    labels, untrusted = decision.terms.labels, decision.stock.untrusted
+    labels, untrusted = decision.terms.labels, decision.stock.untrusted | decision.terms.route.is_kit
     doubted = pd.DataFrame({"item_id": labels.item_id[untrusted], "location_id": labels.location_id[untrusted]})
     read_later = inventory.date >= pd.Timestamp(decision.terms.as_of + timedelta(days=1))
     return inventory.loc[(usable(inventory) <= 0) & ~read_later & (locate(doubted, inventory) < 0), KEYS]

@@ -61,6 +61,7 @@ COLUMNS: dict[str, tuple[Any, Callable[["Decision"], Any]]] = {
     "expected_lost_value": (NUMBER, lambda d: d.expected_lost_value),
     "stock_value": (NUMBER, lambda d: d.stock_value),
     "excess_value": (NUMBER, lambda d: d.excess_value),
+    "source_location_id": (ID, lambda d: d.terms.route.source_location_id),
     "steps": (LongText, lambda d: d.steps()),
     "projected_stock": (LongText, lambda d: d.projected_stock()),
     "factors": (LongText, lambda d: d.factors()),

@@ -87,7 +87,7 @@ plan = Table(
     *_key(Integer, "run_id"),
     *_key(ID, "item_id", "location_id"),
     *_key(Date, "order_date"),
-    *_required(ID, "supplier_id"),
+    *_required(ID, "supplier_id", "source_location_id"),
     *_required(Date, "arrival_date", "payment_date"),
     *_required(NUMBER, "quantity"),
     *_optional(NUMBER, "value"),

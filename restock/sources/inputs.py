@@ -8,6 +8,7 @@ import pandas as pd
 
 from restock.core.alerts import Alert
 from restock.core.keys import KEYS, locate, look_up
+from restock.sources.network import with_parts_and_sources
 from restock.sources.sales import Sales
 
 SPELL = [*KEYS, "first_day", "last_day"]
@@ -43,6 +44,7 @@ class Inputs:
     events: pd.DataFrame
     drivers: pd.DataFrame
     locations: pd.DataFrame
+    components: pd.DataFrame
     suppliers: pd.DataFrame
     overrides: pd.DataFrame
     receipts: pd.DataFrame
@@ -57,16 +59,17 @@ class Inputs:
     def past_of(self, series: pd.DataFrame) -> Self:
         """The inputs of these series and of those that they replace or are like, less today's stock and decisions."""
         kept = self._with_forerunners(series[KEYS])
+        stocked = with_parts_and_sources(kept, self.components, self.items, self.locations)
         is_kept = locate(kept, self.sales.keys) >= 0
 
         def of_items(table: pd.DataFrame) -> pd.DataFrame:
             return table[table.item_id.isin(kept.item_id.unique())]
 
-        items = of_items(self.items)
+        items = self.items[self.items.item_id.isin(stocked.item_id.unique())]
         return replace(
             self,
             sales=self.sales.filtered(lambda lines: is_kept[lines.series]),
-            items=items[(items.location_id == "") | (locate(kept, items) >= 0)].assign(discontinued=False),
+            items=items[(items.location_id == "") | (locate(stocked, items) >= 0)].assign(discontinued=False),
             inventory=None,
             open_orders=None,
             overrides=self.overrides[:0],
@@ -74,7 +77,7 @@ class Inputs:
             prices=of_items(self.prices),
             promotions=of_items(self.promotions),
             drivers=self.drivers[self.drivers.item_id.isin(["", *kept.item_id.unique()])],
-            locations=self.locations[self.locations.location_id.isin(kept.location_id.unique())],
+            locations=self.locations[self.locations.location_id.isin(stocked.location_id.unique())],
         )
 
     def _with_forerunners(self, keys: pd.DataFrame) -> pd.DataFrame:

@@ -54,7 +54,7 @@ def locate(connection: sa.Connection, name: str, source: Source | None, tables: 
 
 def is_ours(name: str, columns: Collection[str], headers: Collection[str]) -> bool:
     """Whether a table of this name, in which these of our columns were found, holds what we mean by it."""
-    return set(columns) >= set(TABLES[name].signs) or len(columns) == len(headers)
+    return not set(columns).isdisjoint(TABLES[name].signs) or len(columns) == len(headers)
 
 
 def _locate(connection: sa.Connection, name: str, source: Source | None, tables: list[str]) -> Relation | None:

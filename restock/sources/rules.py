@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from datetime import date
-from graphlib import CycleError, TopologicalSorter
 from itertools import permutations
 from typing import Any
 
@@ -16,6 +15,7 @@ from restock.core.spelling import listing
 from restock.core.tables import TABLES
 from restock.sources.conversion import Converter
 from restock.sources.inputs import Inputs, label
+from restock.sources.network import check_components, check_sources, refuse_loop
 from restock.sources.sales import Sales
 from restock.sources.slips import screen_prices, screen_sales
 from restock.sources.stock import add_up, by_series, dated_lots, tidy_stock
@@ -34,7 +34,10 @@ def tidy(name: str, rows: pd.DataFrame, as_of: date | None) -> pd.DataFrame:
         _check_seasons(rows)
     elif name == "locations":
         rows = _merge_repeats(name, rows, ["location_id"])
-        _check_likes(rows)
+        message = "locations: {}; clear like on the oldest of these locations"
+        refuse_loop(rows[["location_id", "like"]], "is like", message)
+    elif name == "components":
+        check_components(rows)
     elif name == "suppliers":
         rows = _merge_repeats(name, rows, ["supplier_id", "location_id"])
     elif name == "inventory":
@@ -65,6 +68,8 @@ def assemble(
     for name in STOCK_TABLES:
         if name in whole:
             _refuse_misspelt_ids(name, whole)
+    _refuse_misspelt_components(whole)
+    check_sources(whole)
     if (lots := whole.get("inventory")) is not None:
         whole |= {"inventory": by_series(lots), "lots": dated_lots(lots)}
     alerts += [
@@ -124,14 +129,6 @@ def _check_seasons(items: pd.DataFrame) -> None:
             )
 
 
-def _check_likes(locations: pd.DataFrame) -> None:
-    try:
-        TopologicalSorter({row.location_id: [row.like] for row in locations.itertuples()}).prepare()
-    except CycleError as error:
-        circle = " is like ".join(error.args[1][::-1])
-        raise InputError(f"locations: {circle}; clear like on the oldest of these locations") from None
-
-
 def _merge_repeats(name: str, rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """Repeated rows may fill each other's blanks, but not disagree."""
     is_repeated = rows.duplicated(keys, keep=False)
@@ -158,7 +155,8 @@ def _align_locations(tables: dict[str, pd.DataFrame]) -> None:
         return
     places = used(tables["sales"].location_id)
     if list(places) == [""]:
-        tables["locations"] = empty("locations")  # all places are planned as one
+        # All places are planned as one.
+        tables |= {"locations": empty("locations"), "items": tables["items"].assign(supplied_from="")}
     for name, rows in list(tables.items()):
         named = used(rows.location_id).drop("", errors="ignore") if name != "sales" else places
         if list(places) == [""] and name != "sales" and len(named):
@@ -194,11 +192,20 @@ def _refuse_misspelt_ids(name: str, tables: dict[str, pd.DataFrame]) -> None:
             used(tables[other][key]) for other in ("sales", "items", "inventory") if other in tables.keys() - {name}
         ]
         own, known = used(tables[name][key]), lists[0].append(lists[1:])
-        strays = own[~own.isin(known)]
         wanting = known[~known.isin(own)] if name == "inventory" else known
-        if len(misspelt := strays[lookalike(strays).isin(lookalike(wanting))]):
-            meant = wanting[lookalike(wanting) == lookalike(misspelt)[0]][0]
-            raise InputError(
-                f"{name}: {key} {misspelt[0]!r} is in no other table, but {meant!r} is; "
-                "spell them alike, or these goods would be ordered again"
-            )
+        _refuse_lookalikes(f"{name}: {key}", own[~own.isin(known)], wanting, "these goods would be ordered again")
+
+
+def _refuse_misspelt_components(tables: dict[str, pd.DataFrame]) -> None:
+    if len(components := tables["components"]):
+        lists = [used(tables[other].item_id) for other in ("sales", "items", "inventory") if other in tables]
+        known = lists[0].append(lists[1:])
+        for key in ("item_id", "component_id"):
+            strays = used(components[key]).difference(known)
+            _refuse_lookalikes(f"components: {key}", strays, known, "the parts of this kit would not be ordered")
+
+
+def _refuse_lookalikes(place: str, strays: pd.Index, wanting: pd.Index, harm: str) -> None:
+    if len(misspelt := strays[lookalike(strays).isin(lookalike(wanting))]):
+        meant = wanting[lookalike(wanting) == lookalike(misspelt)[0]][0]
+        raise InputError(f"{place} {misspelt[0]!r} is in no other table, but {meant!r} is; spell them alike, or {harm}")

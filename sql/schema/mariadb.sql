@@ -164,6 +164,8 @@ ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS stock_value DOUBLE 
 
 ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS excess_value DOUBLE PRECISION;
 
+ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS source_location_id VARCHAR(190) COLLATE utf8mb4_nopad_bin;
+
 ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS steps MEDIUMTEXT;
 
 ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS projected_stock MEDIUMTEXT;
@@ -203,6 +205,7 @@ CREATE TABLE IF NOT EXISTS restock_plan (
     location_id VARCHAR(190) COLLATE utf8mb4_nopad_bin NOT NULL,
     order_date DATE NOT NULL,
     supplier_id VARCHAR(190) COLLATE utf8mb4_nopad_bin NOT NULL,
+    source_location_id VARCHAR(190) COLLATE utf8mb4_nopad_bin NOT NULL,
     arrival_date DATE NOT NULL,
     payment_date DATE NOT NULL,
     quantity DOUBLE PRECISION NOT NULL,

@@ -25,6 +25,8 @@ ALTER TABLE restock_recommendations ADD COLUMN stock_value DOUBLE PRECISION;
 
 ALTER TABLE restock_recommendations ADD COLUMN excess_value DOUBLE PRECISION;
 
+ALTER TABLE restock_recommendations ADD COLUMN source_location_id VARCHAR(190) COLLATE utf8mb4_0900_bin;
+
 ALTER TABLE restock_recommendations ADD COLUMN steps MEDIUMTEXT;
 
 ALTER TABLE restock_recommendations ADD COLUMN projected_stock MEDIUMTEXT;
@@ -64,6 +66,7 @@ CREATE TABLE IF NOT EXISTS restock_plan (
     location_id VARCHAR(190) COLLATE utf8mb4_0900_bin NOT NULL,
     order_date DATE NOT NULL,
     supplier_id VARCHAR(190) COLLATE utf8mb4_0900_bin NOT NULL,
+    source_location_id VARCHAR(190) COLLATE utf8mb4_0900_bin NOT NULL,
     arrival_date DATE NOT NULL,
     payment_date DATE NOT NULL,
     quantity DOUBLE PRECISION NOT NULL,

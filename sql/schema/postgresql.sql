@@ -166,6 +166,8 @@ ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS stock_value DOUBLE 
 
 ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS excess_value DOUBLE PRECISION;
 
+ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS source_location_id VARCHAR(190) COLLATE "C";
+
 ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS steps TEXT;
 
 ALTER TABLE restock_recommendations ADD COLUMN IF NOT EXISTS projected_stock TEXT;
@@ -205,6 +207,7 @@ CREATE TABLE IF NOT EXISTS restock_plan (
     location_id VARCHAR(190) COLLATE "C" NOT NULL,
     order_date DATE NOT NULL,
     supplier_id VARCHAR(190) COLLATE "C" NOT NULL,
+    source_location_id VARCHAR(190) COLLATE "C" NOT NULL,
     arrival_date DATE NOT NULL,
     payment_date DATE NOT NULL,
     quantity DOUBLE PRECISION NOT NULL,

@@ -169,6 +169,8 @@ ALTER TABLE restock_recommendations ADD COLUMN stock_value DOUBLE PRECISION;
 
 ALTER TABLE restock_recommendations ADD COLUMN excess_value DOUBLE PRECISION;
 
+ALTER TABLE restock_recommendations ADD COLUMN source_location_id VARCHAR(190);
+
 ALTER TABLE restock_recommendations ADD COLUMN steps TEXT;
 
 ALTER TABLE restock_recommendations ADD COLUMN projected_stock TEXT;
@@ -208,6 +210,7 @@ CREATE TABLE IF NOT EXISTS restock_plan (
     location_id VARCHAR(190) NOT NULL,
     order_date DATE NOT NULL,
     supplier_id VARCHAR(190) NOT NULL,
+    source_location_id VARCHAR(190) NOT NULL,
     arrival_date DATE NOT NULL,
     payment_date DATE NOT NULL,
     quantity DOUBLE PRECISION NOT NULL,

@@ -72,13 +72,16 @@ class Steady:
     def precedent(self, days, rows):
         return Precedent(self.total(0 * days, days, rows).quantile([0.999])[:, 0] * 1.0, np.ones(len(days)))
 
+    def expected(self, start, end, rows):
+        return self.total(start, end, rows).mean
+
     def total(self, start, end, rows):
         rate = self.rate if np.isscalar(self.rate) else np.asarray(self.rate)[rows]
         mean = rate * (end - start).astype(float)
         return Known(mean, self.noise * mean + self.doubt * mean**2, self.family)
 
 
-def basis_for(tables, as_of=MONDAY, decimals=0, last_run=None, **policy):
+def basis_for(tables, as_of=MONDAY, decimals=0, last_run=None, frequency="day", **policy):
     """Tables are DataFrames or what makes one. Sales and open orders may be left out; None is an absent table."""
     tables = {"open_orders": [], **tables}
     frames = {name: pd.DataFrame(rows) for name, rows in tables.items() if rows is not None}
@@ -88,7 +91,7 @@ def basis_for(tables, as_of=MONDAY, decimals=0, last_run=None, **policy):
     inputs = from_frames(frames, as_of=as_of)
     series = list_series(inputs)
     settings = PolicySettings(**{"lead_time_days": 7, **policy})
-    terms = resolve_terms(series, np.broadcast_to(decimals, len(series)), inputs, settings, as_of)
+    terms = resolve_terms(series, np.broadcast_to(decimals, len(series)), inputs, settings, as_of, frequency)
     selling = np.ones(len(series), bool)
     stock, alerts = count_stock(series, selling, terms, inputs, ~selling)
     inputs = replace(inputs, last_run=last_run)

@@ -26,6 +26,13 @@ def list_assumptions(actual: Floats, terms: Terms, calendar: Calendar, cycles: i
             "Suppliers' limits and the budget hold for every rule, scaled to the share of lines that is replayed. The "
             "simpler rules meet them in proportion."
         )
+    if terms.route.is_supplied.any():
+        assumptions.append(
+            "A transfer is cut to its warehouse's stock, and a shelf life starts anew in the store. The simpler rules "
+            "buy for the whole chain's demand and stock, and share a shortage in proportion."
+        )
+    if terms.route.is_kit.any():
+        assumptions.append("A kit's sales count as its parts' demand, each part whether or not the others are there.")
     if period != "day":
         assumptions.append(f"A {period}'s demand is spread evenly over its days.")
     if late := np.count_nonzero(terms.timing.arrival >= days):

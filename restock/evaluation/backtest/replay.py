@@ -20,7 +20,7 @@ from restock.evaluation.backtest.assumptions import list_assumptions
 from restock.evaluation.backtest.origins import ForecastOrigin, follow, forecast_dates
 from restock.evaluation.backtest.policies import Policies, opening_stock, planned_spend, spend_weights
 from restock.evaluation.backtest.results import Backtest, at_equal_service, outcomes
-from restock.evaluation.backtest.sample import SampledShares, choose_series, sold_before
+from restock.evaluation.backtest.sample import SampledShares, choose_series, sold_before, with_supply
 from restock.evaluation.backtest.simulation import SimulatedStock
 from restock.planning.seasons import place_seasons
 from restock.planning.terms import Terms, resolve_terms
@@ -45,9 +45,13 @@ def backtest(inputs: Inputs, settings: Settings, as_of: date, extent: Extent) ->
     history = build_history(inputs, settings.forecast, as_of)
     first = _first_period(history, inputs, settings, extent.days)
     eligible = sold_before(history, first)
-    chosen = choose_series(eligible, extent.series)
+    sellers = choose_series(eligible, extent.series)
+    chosen = with_supply(sellers, history, inputs)
     actual = history.demand[locate(history.series, chosen), first:]
-    calendar, shares = history.calendar.starting_at(first), SampledShares.of(chosen, eligible)
+    calendar, shares = (
+        history.calendar.starting_at(first),
+        SampledShares.of(chosen, with_supply(eligible, history, inputs)),
+    )
     replay = Replay(inputs.past_of(chosen), settings, chosen, calendar, actual, shares)
     simulated, terms = replay.play(extent), replay.terms[0]
 
@@ -55,7 +59,7 @@ def backtest(inputs: Inputs, settings: Settings, as_of: date, extent: Extent) ->
     return Backtest(
         first_day=replay.date(0),
         last_day=replay.date(replay.days - 1),
-        series=len(chosen),
+        series=len(sellers),
         eligible_series=len(eligible),
         forecast_dates=replay.forecast_dates,
         assumptions=list_assumptions(actual, terms, replay.calendar, int(simulated.tallies["cycles"][0].sum())),
@@ -111,8 +115,8 @@ class Replay:
                 f"backtest: the first order would arrive after {soonest} days, and only {self.days} are replayed; "
                 "give more --days, or load older sales"
             )
-        policies = Policies(self.series.current_min.to_numpy(), self.series.current_max.to_numpy())
-        next_order = opening.timing.order_day.copy()
+        policies = Policies(self.series.current_min.to_numpy(), self.series.current_max.to_numpy(), opening.route)
+        next_order, network = opening.timing.order_day.copy(), opening.route.networks()
         with progress("Replaying days", self.days) as advance:
             for day, (origin, demand) in enumerate(zip(self._origins(extent), self._demand(), strict=True)):
                 if day == 0:
@@ -120,20 +124,26 @@ class Replay:
                 simulated.discard(day)
                 if origin.date == self.date(day) and self._checks_plan(day):
                     self.planned[day] = planned_spend(origin, day, self._terms_on(day, origin, next_order), simulated)
-                if len(rows := np.flatnonzero(next_order == day)):
-                    terms = self._terms_on(day, origin, next_order).take(rows)
-                    quantities = policies.orders(origin, day, rows, terms, simulated)
-                    simulated.order(rows, quantities, day + terms.timing.arrival)
-                    self.spend[day] = quantities[0] @ spend_weights(opening)[rows]
-                    next_order[rows] += terms.timing.next_order(terms.timing.order_day)
+                if (is_due := next_order == day).any():
+                    if opening.route.is_linked and not opening.route.put_away_days:
+                        simulated.receive(day)
+                    rows = np.flatnonzero(np.isin(network, network[is_due]))
+                    terms, due = self._terms_on(day, origin, next_order).take(rows), np.flatnonzero(is_due)
+                    quantities = policies.orders(origin, day, rows, terms, simulated)[:, is_due[rows]]
+                    timing = terms.timing.take(np.flatnonzero(is_due[rows]))
+                    simulated.order(due, quantities, day + timing.arrival)
+                    self.spend[day] = quantities[0] @ spend_weights(opening)[due]
+                    next_order[due] += timing.next_order(timing.order_day)
                 simulated.receive(day)
-                simulated.sell(day, demand)
+                simulated.sell(day, opening.route.used(demand))
                 advance(1)
         return simulated
 
     def _terms(self, day: int) -> Terms:
         whole = np.zeros(len(self.series), np.int8)  # until a forecast date's history says otherwise
-        terms = resolve_terms(self.series, whole, self.inputs, self.settings.policy, self.date(day))
+        terms = resolve_terms(
+            self.series, whole, self.inputs, self.settings.policy, self.date(day), self.calendar.frequency
+        )
         return replace(terms, limits=self.sampled.of_limits(terms.limits)) if self.sampled else terms
 
     def _terms_on(self, day: int, origin: ForecastOrigin, next_order: Ints) -> Terms:
@@ -142,7 +152,7 @@ class Replay:
             terms,
             as_of=as_of,
             timing=replace(terms.timing, due=next_order - day),
-            supply=replace(terms.supply, decimals=origin.decimals),
+            supply=replace(terms.supply, decimals=terms.route.finest(origin.decimals)),
             season=place_seasons(self.series, terms.timing.arrival, as_of),
         )
 
@@ -166,7 +176,7 @@ class Replay:
         ends = [*dates[1:], self.date(self.days)]
         # An order placed between two dates looks further ahead of its forecast than one cover.
         review = min((terms.timing.review).min() for terms in self.terms)
-        reach = max(terms.timing.cover.max() for terms in self.terms) + max((ends[0] - dates[0]).days - review, 0)
+        reach = max(terms.route.reach.max() for terms in self.terms) + max((ends[0] - dates[0]).days - review, 0)
         trained = follow(self.inputs, self.settings, self.series, dates, int(reach))
         scored = dates[:: -(-len(dates) // SCORED_DATES)]
         for as_of, until, fresh in zip(dates, ends, trained, strict=True):

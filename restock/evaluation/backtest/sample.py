@@ -8,9 +8,11 @@ import pandas as pd
 
 from restock.core.arrays import Floats
 from restock.core.errors import InputError
-from restock.core.keys import KEYS
+from restock.core.keys import KEYS, locate
 from restock.demand.history import History
 from restock.planning.limits import MINIMUM, VOLUME, WEIGHT, Limits
+from restock.sources.inputs import Inputs
+from restock.sources.network import with_parts_and_sources
 
 FEWEST_ITEMS = 100  # a chain with many locations is sampled by location too, so that it keeps this many items
 
@@ -21,8 +23,15 @@ def sold_before(history: History, period: int) -> pd.DataFrame:
     sold = history.demand.per_series(lambda demand: (demand[:, year] > 0).any(axis=1))
     if not sold.any():
         raise InputError(f"sales: nothing sold in the year before {history.calendar.edges[period]}; give fewer --days")
+    return history.series[sold]
+
+
+def with_supply(sellers: pd.DataFrame, history: History, inputs: Inputs) -> pd.DataFrame:
+    """With their parts and their warehouses, which then serve these series alone."""
+    keys = with_parts_and_sources(sellers[KEYS], inputs.components, inputs.items, inputs.locations)
+    series = history.series.iloc[np.sort(locate(history.series, keys))].reset_index(drop=True)
     # An item that is discontinued today was still bought then, and the replay's deliveries are punctual.
-    return history.series[sold].assign(discontinued=False, lead_time_sd_days=np.nan)
+    return series.assign(discontinued=False, lead_time_sd_days=np.nan)
 
 
 def choose_series(series: pd.DataFrame, most: int) -> pd.DataFrame:

@@ -20,6 +20,8 @@ class SimulatedStock:
         self.on_hand, self.on_order = np.zeros((2, *opening.shape))
         self.tallies: dict[str, Floats] = {name: np.zeros(opening.shape) for name in TALLIES}
         self._backordered, self._first_delivery = terms.objective.backordered, terms.timing.arrival
+        self._source = terms.route.rows_of(terms.route.source)
+        self._has_customers = (terms.route.tier == 0) & ~terms.route.is_kit
         self._shelf_life = terms.supply.shelf_life_days
         self._fresh = np.zeros(opening.shape)  # all that was received within the shelf life
         self._ran_out = np.zeros(opening.shape, bool)
@@ -30,6 +32,8 @@ class SimulatedStock:
     def order(self, rows: Ints, quantities: Floats, arrival: Ints) -> None:
         """Every order day starts a cycle at its arrival, even with nothing ordered."""
         self.on_order[:, rows] += quantities
+        is_transfer = self._source[rows] >= 0
+        np.subtract.at(self.on_hand.T, self._source[rows[is_transfer]], quantities.T[is_transfer])
         self.tallies["orders"][:, rows] += quantities > 0
         _book(self._deliveries, arrival, rows, quantities)
 
@@ -58,7 +62,7 @@ class SimulatedStock:
         for rows, quantities in self._deliveries.pop(day, []):
             self.on_order[:, rows] -= quantities
             self._shelve(day, rows, quantities)
-            self.tallies["cycles"][:, rows] += day > self._first_delivery[rows]
+            self.tallies["cycles"][:, rows] += (day > self._first_delivery[rows]) & self._has_customers[rows]
             self.tallies["cycles_short"][:, rows] += self._ran_out[:, rows]
             self._ran_out[:, rows] = False
 
@@ -66,7 +70,7 @@ class SimulatedStock:
         is_scored = day >= self._first_delivery
         short = (demand - self.on_hand.clip(min=0)).clip(min=0)
         self.on_hand -= np.where(self._backordered, demand, demand - short)
-        self._ran_out |= is_scored & (short > FINEST)
+        self._ran_out |= is_scored & self._has_customers & (short > FINEST)
         for name, amount in {"days": 1, "demand": demand, "short": short, "stock_days": self.on_hand.clip(0)}.items():
             self.tallies[name] += amount * is_scored
 

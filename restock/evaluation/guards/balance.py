@@ -43,6 +43,7 @@ class Balance:
     on_order_before: Floats
     on_order_after: Floats
     used: Floats  # sold, or perhaps sold and not yet loaded
+    shipped: Floats  # the most that may have gone to other locations
     ceiling: Floats  # the stock, had all come that was on order or could have been ordered
     keeps: Flags
 
@@ -58,6 +59,7 @@ class Balance:
             "on_order_before": rows.on_order,
             "on_order_after": rows.now_on_order,
             "used": used,
+            "shipped": rows.shipped,
             "ceiling": rows.on_hand.clip(lower=0) + rows.on_order + rows.order_up_to + rows.lot + used,
             "keeps": ~rows.spoils,
         }
@@ -71,7 +73,7 @@ class Balance:
 
     def _of_stock(self) -> Iterator[Symptom]:
         figures = before, after = self.before, self.after
-        left = before - self.used
+        left = before - self.used - np.minimum(self.shipped, before - self.used).clip(min=0)
         has_stock = self.keeps & (left >= np.maximum(MARGIN * before, 1))
         yield Symptom("inventory: {} have lost their rows", ~self.has_row, has_stock, MANY_ROWS, *figures, A_PAIR)
         is_lost = after < LEFT_AFTER_A_LOSS * left
@@ -85,7 +87,7 @@ class Balance:
 
     def _of_open_orders(self) -> Iterator[Symptom]:
         figures = before, after = self.on_order_before, self.on_order_after
-        delivered = (self.after - self.before + self.used).clip(min=0)
+        delivered = (self.after - self.before + self.used + self.shipped).clip(min=0)
         has_gone, was_ordered = after + delivered < before / 2, self.keeps & (before > 0)
         yield Symptom("open orders: those of {} have gone, and are not in stock", has_gone, was_ordered, MOST, *figures)
         has_leapt = after > TIMES_FOR_ORDERS * self.ceiling

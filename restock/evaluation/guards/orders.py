@@ -61,8 +61,10 @@ class Totals:
         self.quantity = decision.requirements.sizes.quantity
         recent, supply = RECENT[history.calendar.frequency], decision.terms.supply
         parts = [_recent_record(history.own(rows), recent) for rows in history.partitions]
-        self.rate, self.age = np.concatenate(parts, axis=1)
-        self.rate /= DAYS_A_PERIOD[history.calendar.frequency]
+        (rate, age), route = np.concatenate(parts, axis=1), decision.terms.route
+        drawn, aged = route.echelon(route.used(np.array([rate, rate * age])))
+        self.rate = drawn / DAYS_A_PERIOD[history.calendar.frequency]
+        self.age = np.where(route.is_derived, ratio(aged, drawn), age)
         self.lot = np.nan_to_num(np.fmax(supply.pack_size, supply.min_order_quantity), nan=1)
         self.weights = {"units": np.ones(len(decision)), "value": np.nan_to_num(decision.terms.objective.unit_cost)}
         counted = np.flatnonzero(decision.stock.is_known & (decision.hold == ""))
@@ -117,8 +119,9 @@ class Totals:
         frequency = self.history.calendar.frequency
         is_new = self.age < RECENT[frequency] + (as_of - since).days / DAYS_A_PERIOD[frequency]
         planned = required.levels.order_up_to * np.where(is_new, 1, 1 - 1 / required.precedent.uplift)
-        # The night after a supplier's order day, the cover reaches to the delivery after next.
-        next_cycle = timing.has_order_days * required.levels.order_up_to * timing.review / timing.cover
+        # The night after a supplier's order day, the cover reaches to the delivery after next; so too a store's.
+        has_days = timing.has_order_days | (decision.terms.route.tier > 0)
+        next_cycle = has_days * required.levels.order_up_to * timing.review / timing.cover
         set_aside = stock.reserved + stock.unavailable + required.projection.expiring
         is_rare = (set_aside >= stock.on_hand).sum() < stock.is_known.sum() / 2  # else a column may hold the stock
         return (

@@ -20,6 +20,7 @@ from restock.planning.decision import Decision
 from restock.planning.receipts import received_since
 from restock.planning.stock import FRESH_DAYS, first_day_unread
 from restock.sources.inputs import Inputs
+from restock.sources.network import explode
 from restock.sources.sales import Lines
 
 SAMPLED = 200  # selling series at a location, and as many with open orders: a share is then good to 7 points
@@ -70,7 +71,7 @@ class Movements:
         last, items = sample[is_kept].reset_index(drop=True), items[is_kept].reset_index(drop=True)
         now, today, since = read_stock(inputs, last, as_of), np.datetime64(as_of), as_days(last.read_on)
         rate_days, days = RATE_DAYS[history.calendar.frequency], (today - since).astype(np.int64)
-        lines = inputs.sales.of(last, np.append(since, today - rate_days).min())
+        lines = _uses(inputs, last, history.series, np.append(since, today - rate_days).min())
         between = lines.where((lines.day >= since[lines.series]) & (lines.day < as_days(now.read_on)[lines.series]))
         recent, sales = lines.where(lines.day >= today - rate_days), between.where(between.quantity > 0)
         seen_days = _days_with_sales(since, _latest_sale(recent, last.location_id), inputs, history.calendar)
@@ -81,6 +82,7 @@ class Movements:
             sold=_net(between, len(last)),
             first_sale=pd.Series(sales.day).groupby(sales.series).min(),
             unseen=UNSEEN_SALES * _net(recent, len(last)) / rate_days * unseen_days,
+            shipped=_most_shipped(last, history.series, inputs),
             lot=items[["pack_size", "min_order_quantity"]].max(axis=1).fillna(1),
             spoils=items.shelf_life_days <= days + SHORT_LIFE_DAYS,
         )
@@ -124,6 +126,31 @@ def dated_when_frozen(inputs: Inputs, frozen: dict[str, date]) -> Inputs:
         return inputs
     read_at = inventory.location_id.map(frozen).astype("datetime64[s]") + pd.Timedelta(seconds=1)
     return replace(inputs, inventory=inventory.assign(date=read_at.fillna(inventory.date)))
+
+
+def _uses(inputs: Inputs, sample: pd.DataFrame, series: pd.DataFrame, since: np.datetime64) -> Lines:
+    """The sample's sales, with those of kits as their parts."""
+    own, kits = inputs.sales.of(sample, since), series[series.is_kit]
+    if kits.empty:
+        return own
+    parts, sold = explode(kits, inputs.components), inputs.sales.of(kits, since)
+    parts = parts.assign(series=locate(sample, parts)).query("series >= 0")
+    used = parts.merge(pd.DataFrame({"row": sold.series, "day": sold.day, "sold": sold.quantity}))
+    days = np.r_[own.day, as_days(used.day)]
+    return Lines(np.r_[own.series, used.series], days, np.r_[own.quantity, used.sold * used.quantity])
+
+
+def _most_shipped(sample: pd.DataFrame, series: pd.DataFrame, inputs: Inputs) -> Floats:
+    """The transfers that the last run listed, for that day or a later one, and those that are under way."""
+    shipped, orders = np.zeros(len(sample) + 1), inputs.open_orders
+    lists = [] if orders is None else [orders[orders.source_location_id != ""]]
+    if inputs.last_run and (series.source_location_id != "").any():
+        lines = inputs.last_run.lines.merge(series[[*KEYS, "source_location_id"]]).query("source_location_id != ''")
+        lists.append(lines.assign(quantity=lines.order_quantity.fillna(0)))
+    for lines in lists:
+        rows = locate(sample, lines.assign(location_id=lines.source_location_id)) + 1
+        shipped = np.maximum(shipped, np.bincount(rows, lines.quantity, len(shipped)))
+    return shipped[1:]
 
 
 def _frozen_since(rows: pd.DataFrame) -> date | None:

@@ -9,6 +9,7 @@ from restock.config.settings import Settings
 from restock.core.keys import KEYS
 from restock.core.spelling import counted
 from restock.onboarding.files.order_book import in_words, listed
+from restock.sources.network import explode
 from restock.sources.reading import Scope, read_tables
 from restock.sources.rules import empty, has_values
 from restock.sources.slips import screen_sales
@@ -24,7 +25,7 @@ class Movement:
 
     before: float
     now: float
-    sold: float
+    sold: float  # in kits too, and shipped to other locations
     unrecorded: float  # the usual sales of the days that are not imported; NaN if those are not known
     perishes: bool
 
@@ -72,7 +73,9 @@ def close_arrived(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The lines that stay open, with their new baselines, and what became of those due by `day`."""
     read_on, is_due = stock.date.max().normalize(), lines.due_date <= pd.Timestamp(day)
-    moves = {} if on_trust else _movements(lines[lines.stock_read_on <= read_on], stock, read_on, settings)
+    shipments = lines[(lines.source_location_id != "") & (lines.order_date < read_on)]
+    shipments = shipments.assign(location_id=shipments.source_location_id)
+    moves = {} if on_trust else _movements(lines[lines.stock_read_on <= read_on], stock, shipments, read_on, settings)
     delivered = lines.quantity.where(is_due, 0)
     after = lines.assign(stock_before=_of_series(lines, stock, "on_hand"), stock_read_on=read_on)
     for key, own in lines.groupby(KEYS):
@@ -89,6 +92,10 @@ def close_arrived(
         elif move.came - taken > SLACK * smallest:  # a later line has come early
             after.loc[own.index, "stock_before"] -= move.came - taken
     is_closed = is_due & (delivered >= lines.quantity)
+    # A warehouse that keeps its baseline will no longer see the transfers that are closed now.
+    for start, kept in after[after.stock_read_on < read_on].groupby("stock_read_on"):
+        gone = shipments[is_closed[shipments.index] & (shipments.order_date >= start)]
+        after.loc[kept.index, "stock_before"] -= _of_series(kept, gone, "quantity")
     notes = _report(lines[is_closed], lines.assign(delivered=delivered)[is_due & ~is_closed], moves, on_trust)
     after = after.assign(quantity=(lines.quantity - delivered).round(6))[~is_closed]
     total = f"Took {counted(is_closed.sum(), 'line')} due by {day} off the open orders, which leaves {len(after):,}."
@@ -124,26 +131,30 @@ def _report(closed: pd.DataFrame, kept: pd.DataFrame, moves: dict[tuple, Movemen
 
 
 def _movements(
-    lines: pd.DataFrame, stock: pd.DataFrame, read_on: pd.Timestamp, settings: Settings
+    lines: pd.DataFrame, stock: pd.DataFrame, shipments: pd.DataFrame, read_on: pd.Timestamp, settings: Settings
 ) -> dict[tuple, Movement]:
     """Stock is that at the start of the day on which it was read."""
     if lines.empty:
         return {}
     series = lines.drop_duplicates(KEYS)
     since = series.stock_read_on.min().date() - timedelta(weeks=USUAL_WEEKS)
-    reading = read_tables(settings, Scope(read_on.date(), since=since), ["sales", "items"])
+    reading = read_tables(settings, Scope(read_on.date(), since=since), ["sales", "items", "components"])
     sales, items = (
         empty("sales") if reading.sales is None else screen_sales(reading.sales)[0].frame(),
         reading.tables.get("items", empty("items")),
     )
+    parts = explode(sales, reading.tables.get("components", empty("components")))
+    kits = sales.iloc[parts.row].reset_index(drop=True)
+    sales = pd.concat([sales, parts.assign(date=kits.date, quantity=parts.quantity * kits.quantity)[sales.columns]])
     soon = stock.expiry_date < read_on + pd.Timedelta(days=PERISHABLE_DAYS)
     perishable = {*items.item_id[items.shelf_life_days <= PERISHABLE_DAYS], *stock.item_id[soon]}
     moves = {}
     for start, part in series.groupby("stock_read_on"):
+        left = pd.concat([sales[sales.date >= start], shipments[shipments.order_date >= start]])
         figures = zip(
             part.itertuples(),
             _of_series(part, stock, "on_hand"),
-            _of_series(part, sales.assign(quantity=sales.quantity * (sales.date >= start)), "quantity"),
+            _of_series(part, left, "quantity"),
             _unrecorded(part, sales, start, read_on),
             strict=True,
         )

@@ -1,0 +1,32 @@
+"""What `check` says of warehouses and kits."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from restock.core.spelling import counted, listing
+from restock.planning.route import TRANSFER_DAYS
+from restock.sources.inputs import Inputs
+from restock.sources.rules import used
+
+
+def describe_chain(series: pd.DataFrame, inputs: Inputs) -> Iterator[tuple[str, str]]:
+    lead_times = inputs.locations.set_index("location_id").lead_time_days
+    for source, lines in series[series.source_location_id != ""].groupby("source_location_id"):
+        days = lead_times.reindex(lines.location_id.unique())
+        fact = f"{source} supplies {len(lines):,} series at {listing(days.index, 4)}"
+        if len(undated := days.index[days.isna()]):
+            fact += f"; without lead_time_days, {listing(undated, 4)} will get goods in {counted(TRANSFER_DAYS, 'day')}"
+        yield "transfers", fact
+    if kits := series.item_id[series.is_kit].nunique():
+        yield "kits", f"{kits:,}, whose demand goes to their parts"
+
+
+def doubt_components(inputs: Inputs) -> Iterator[str]:
+    kits, parts = (used(inputs.components[name]) for name in ("item_id", "component_id"))
+    stocked = [] if inputs.inventory is None else [used(inputs.inventory.item_id)]
+    known = used(inputs.sales.keys.item_id).append([used(inputs.items.item_id), *stocked])
+    if len(strays := kits.difference(known).difference(parts)):
+        yield f"components: the kits {listing(map(repr, strays), 3)} are in no other table, and so have no demand"
+    if len(strays := parts.difference(known).difference(kits)):
+        yield f"components: the parts {listing(map(repr, strays), 3)} are in no other table, and count as out of stock"
