@@ -140,6 +140,12 @@ def _is_weighed(route: Route, decimals: Ints) -> Flags:
 
 
 def _objective(series: pd.DataFrame, current_price: pd.Series, policy: PolicySettings, route: Route) -> Objective:
+    if route.is_supplied.any():
+        # A warehouse's shortage is its stores' shortage, and the stores of one chain are much alike.
+        is_in_chain = route.is_supplied | (route.tier > 0)
+        costs = series[["holding_cost", "shortage_cost"]]
+        usual = costs[route.is_supplied].groupby(series.item_id).median().reindex(series.item_id).set_axis(series.index)
+        series = series.assign(**costs.fillna(usual[is_in_chain]))
     # Many systems hold zeros for costs never entered.
     has_costs = (series.holding_cost + series.shortage_cost > 0).to_numpy()
     return Objective(
