@@ -27,6 +27,7 @@ from restock.report.page_data import detail_rows, list_rows, remark_rows, to_jso
 from restock.report.placed import is_placed
 from restock.report.plan import HEADERS, ForwardPlan, gather_plan
 from restock.report.published import IS_RUNNING_OUT, Published, line, read_results
+from restock.report.sales import ShopSales, shop_sales
 from restock.report.scorecard import LOSSES, Scorecard, loss_over_time, score
 from restock.results.queries import Run
 
@@ -36,7 +37,7 @@ MOST_LISTED, MOST_CHARTED = 40_000, 5_000
 TOP = 6  # lines in each of the first screen's lists
 PAST_PERIODS = {"day": 84, "week": 65, "month": 36}
 POLICY = "default-src 'none'; style-src {style}; script-src {script}; base-uri 'none'; form-action 'none'"
-SCRIPTS = ("elements", "chart", "address", "item", "list", "sheet", "accuracy", "page")
+SCRIPTS = ("elements", "chart", "address", "item", "list", "sheet", "sales", "accuracy", "page")
 TO_SEND = ["order", "urgent"]
 MOST_PRESSING_FIRST = sa.case(
     (line.status.in_(TO_SEND), 0), (IS_RUNNING_OUT | (line.status == "held"), 1), (line.status == "wait", 2), else_=3
@@ -71,6 +72,7 @@ class Contents:
     order_sizes: pd.Series  # lines, by status and supplier
     remarks: list[Remark]
     plan: ForwardPlan | None
+    sales: ShopSales
     stock_value: float | None
     excess_value: float | None
 
@@ -129,6 +131,7 @@ def _gather(published: Published) -> Contents:
         order_sizes=published.counts_by(line.status, line.supplier_id),
         remarks=[*short_orders(published.purchase_orders(), as_of), *limit_changes(changed, as_of)],
         plan=None if published.run.orders is None else gather_plan(published),
+        sales=shop_sales(published),
         stock_value=published.total(line.stock_value),
         excess_value=published.total(line.excess_value),
     )
@@ -156,6 +159,7 @@ def _series_data(contents: Contents, synthetic: bool, settings: Settings) -> dic
         "likely": LIKELY,
         "columns": columns,
         "cutOff": _cut_off(contents.lines[: len(rows)], contents.order_sizes),
+        "sales": contents.sales.chart(run.as_of),
         "overTime": loss_over_time(contents.loss_history, card.kind, run.as_of) if card else [],
         "byHorizon": card.by_horizon[["horizon", *LOSSES, "coverage"]].to_numpy(float).tolist() if card else [],
     }

@@ -32,12 +32,13 @@ def answers(page):
 
 @pytest.fixture(scope="session")
 def odd_report(shop, tmp_path_factory):
-    """With a huge sale, no suppliers, a biased location, alerts that were left out, and a run that was killed."""
+    """With a huge sale, no suppliers, lost sales, a biased location, and a run that was killed."""
     odd = copy_of(shop, tmp_path_factory.mktemp("odd"))
     for change in [
         f"INSERT INTO sales VALUES ('{day(-6)}', '0042', 'north', 50000)",
         "UPDATE restock_recommendations SET supplier_id = '', supplier_name = ''",
         "UPDATE restock_metrics SET value = 0.02 - 0.35 * (segment = 'location:north') WHERE metric = 'bias'",
+        "UPDATE restock_outcomes SET lost = 0.5, lost_value = 2",
         "UPDATE restock_metrics SET value = 0.88 WHERE metric = 'coverage'",
         "INSERT INTO restock_runs (as_of, frequency, timezone, status, started_at, series, version, config_hash, "
         "trimmed) SELECT as_of, frequency, timezone, 'running', finished_at, 0, version, config_hash, 0 "
@@ -70,6 +71,24 @@ def test_when_the_page_opens_then_the_first_screen_answers_the_four_questions(sh
     stock, excess, *_ = page.in_view("#health dd")
     assert stock == f"{(lines.on_hand.clip(lower=0) * lines.unit_cost).sum():,.0f}"
     assert excess.split()[0] == f"{lines.excess_value.sum():,.0f}"
+
+
+def test_when_a_forecast_day_has_passed_then_the_shops_sales_stand_beside_it_and_the_band_follows(shop, report, visit):
+    page, sales = visit(report), grocer_tables()["sales"]
+    sold = sales.quantity[sales.date == day(-1)].sum()
+    issued = shop.value("SELECT sum(mean) FROM restock_forecasts WHERE run_id = 1 AND horizon = 1")
+    bands = shop.query("SELECT * FROM restock_current_group_forecasts WHERE level = 'all' ORDER BY horizon")
+    today = bands.query("span == 'period' and measure == 'quantity'").iloc[0]
+    month = bands.query("span == 'month' and measure == 'value'").iloc[-1]
+    assert page.in_view("#next-month dd") == [f"{month['mean']:,.0f}\nlikely {month.p05:,.0f} to {month.p95:,.0f}"]
+    past, ahead = (
+        [*map(float, re.findall(r"[\d.]+", text.split("\n", 1)[1]))] for text in page.readings("sales-chart", 2)
+    )
+    assert past[:2] + ahead == pytest.approx([sold, issued, today["mean"], today.p05, today.p95], abs=0.51)
+
+
+def test_when_shelves_were_empty_then_the_first_screen_gives_the_sales_lost(odd_report, visit):
+    assert visit(odd_report).in_view("#lost dd") == [f"52\n13 units, since {day(-1).day} {day(-1):%b}"]
 
 
 def test_when_an_item_is_opened_then_it_shows_its_past_its_band_its_order_and_why(shop, report, visit):

@@ -7,8 +7,7 @@ const chance = (risk) => (risk == null ? "" : risk < 0.005 ? "<1%" : risk >= 0.9
 const packsOf = (row) =>
   row.order_quantity && row.pack_size && row.pack_size !== 1 ? `${exact(row.order_quantity / row.pack_size)} × ${exact(row.pack_size)}` : "";
 
-function periodName(period) {
-  const start = data.edges[period];
+function periodName(start) {
   return { day: weekDate(start), week: `Week from ${fullDate(start)}`, month: monthDate(start) }[data.frequency];
 }
 
@@ -21,7 +20,7 @@ function demandChart({ sold = [], out = [], promotions, forecast: [low, median, 
   const reading = (period, ...figures) => [
     middle(period),
     [
-      periodName(period),
+      periodName(edges[period]),
       ...figures,
       out.includes(period) && "Out of stock",
       ...promotions.filter(([from, to]) => from < edges[period + 1] && to > edges[period]).map(([, , name]) => name || "Promotion"),

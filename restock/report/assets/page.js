@@ -46,6 +46,7 @@ showAge();
 setInterval(showAge, AGE_CHECK);
 document.addEventListener("visibilitychange", showAge);
 setUpList();
+showSales();
 showAccuracy();
 document.querySelectorAll("[data-item]").forEach(linkItem);
 document.querySelectorAll("[data-view], [data-supplier]").forEach(linkList);
