@@ -78,7 +78,8 @@ def why_it_moved(before: Version, now: Version) -> str:
         for is_input, words, units in pushing[:MOST_CAUSES]
         if is_input == pushing[0][0] and units >= LEAST_SHARE * pushing[0][2]
     ]
-    change = f"The order {'rose' if new > old else 'fell'} from {amount(old)} to {amount(new)}."
+    subject = "transfer" if now.line.source_location_id else "order"
+    change = f"The {subject} {'rose' if new > old else 'fell'} from {amount(old)} to {amount(new)}."
     return f"{change} What moved it: {'; '.join(named)}." if named else change
 
 

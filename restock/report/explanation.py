@@ -18,7 +18,7 @@ from restock.report.arithmetic import work_through
 from restock.report.background import Background, calendar_of, read_background
 from restock.report.changes import COMPARED, Version, changed_figures, why_it_moved
 from restock.report.factors import factor_rows
-from restock.report.published import Published, Results, line, read_results
+from restock.report.published import Published, Results, is_warehouse, line, read_results
 from restock.report.terminal import Screen
 from restock.report.wording import (
     Caution,
@@ -85,12 +85,13 @@ def explain_item(screen: Screen, settings: Settings, item: str, location: str | 
         screen.say(row.reason)
         for alert in _at(evidence.alerts, row).itertuples():
             screen.say(f"Alert: {alert.message}", "yellow")
-        if past and len(forecast):
+        if past and len(forecast) and (forecast["mean"].any() or not is_warehouse(row)):
             in_cover = (forecast.period_start < run.as_of + timedelta(row.cover_days)).sum()
             _show_periods(screen, row.Index, forecast[: np.clip(in_cover, FEWEST_AHEAD, MOST_AHEAD)], *past)
         _show_factors(screen, row)
-        _show_sum(screen, row, run.as_of)
-        _show_changes(screen, row, evidence)
+        if row.status != "kit":
+            _show_sum(screen, row, run.as_of)
+            _show_changes(screen, row, evidence)
     screen.caution(cautions)
 
 
@@ -238,7 +239,12 @@ def _consequences(row: Any) -> Iterator[str]:
         "The cover lasts until the order after this one arrives. "
         f"Nine times in ten, demand over it is {amount(row.demand_p05)} to {amount(row.demand_p95)}."
     )
-    if row.order_quantity > 0:
+    if row.order_quantity > 0 and row.source_location_id:
+        yield (
+            f"Shipped from {row.source_location_id} on {short_date(row.order_date)}, "
+            f"it arrives on {short_date(row.arrival_date)}."
+        )
+    elif row.order_quantity > 0:
         supplier = f" from {supplier_label(row.supplier_id, row.supplier_name)}" if row.supplier_id else ""
         cost = f", and costs {money(row.order_value)}" if known(row.order_value) else ""
         yield (

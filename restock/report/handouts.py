@@ -1,4 +1,4 @@
-"""A folder with a file for each supplier, which shows nothing of the others or of our stock."""
+"""A folder with a file for each supplier, which shows nothing of the others or of our stock, and for each store."""
 
 import hashlib
 import re
@@ -12,7 +12,7 @@ import pandas as pd
 from restock.core.errors import RestockError
 from restock.core.spelling import listing, plain
 from restock.report.files import replacing
-from restock.report.orders import OrderList, write_lines
+from restock.report.orders import PICK_COLUMNS, OrderList, write_lines
 from restock.report.wording import supplier_label
 
 SUPPLIER_COLUMNS = """
@@ -20,7 +20,7 @@ SUPPLIER_COLUMNS = """
     due_date
 """.split()  # noqa: SIM905
 # Every name starts so, and thus never with a dot or a dash, or as a device of Windows.
-OUR_NAME = re.compile(r"(order|urgent)-\d{4}-\d\d-\d\d-.*\.(csv|xlsx)", re.IGNORECASE)
+OUR_NAME = re.compile(r"(order|urgent|pick)-\d{4}-\d\d-\d\d-.*\.(csv|xlsx)", re.IGNORECASE)
 LONGEST_NAME = 50  # characters of up to four bytes, where a file's name may have 255
 LEDGER = ".restock-orders"  # the digest of each file that was written, by which it is known to be unedited
 
@@ -35,9 +35,8 @@ def write_handouts(orders: OrderList, folder: Path, suffix: str) -> tuple[list[P
             path.unlink()
         written: list[Path] = []
         try:
-            for name, lines in _named(orders):
-                in_order = lines.sort_values(["location_id", "item_id"])
-                write_lines(orders, in_order, SUPPLIER_COLUMNS, path := folder / f"{name}.{suffix}")
+            for name, lines, columns in _named(orders):
+                write_lines(orders, lines, columns, path := folder / f"{name}.{suffix}")
                 written.append(path)
         finally:
             with replacing(folder / LEDGER) as draft:
@@ -67,15 +66,24 @@ def _digest(path: Path) -> str:
     ).hexdigest()
 
 
-def _named(orders: OrderList) -> Iterator[tuple[str, pd.DataFrame]]:
+def _handouts(orders: OrderList) -> Iterator[tuple[str, str, pd.DataFrame, list[str]]]:
+    """Each one's kind, whom it is for, its lines and its columns."""
+    in_order = orders.lines.sort_values(["location_id", "item_id"])
+    for (status, supplier), lines in in_order.groupby(["status", "supplier_id"]):
+        yield str(status), supplier_label(str(supplier), lines.supplier_name.iloc[0]), lines, SUPPLIER_COLUMNS
+    for store, lines in orders.transfers.groupby("location_id"):
+        yield "pick", str(store), lines, PICK_COLUMNS
+
+
+def _named(orders: OrderList) -> Iterator[tuple[str, pd.DataFrame, list[str]]]:
     """Names differ even where a file system ignores case or the form of accents."""
     taken: set[str] = set()
-    for (status, supplier), lines in orders.lines.groupby(["status", "supplier_id"]):
-        stem = f"{status}-{orders.as_of}-{_safe(supplier_label(str(supplier), lines.supplier_name.iloc[0]))}"
+    for kind, party, lines, columns in _handouts(orders):
+        stem = f"{kind}-{orders.as_of}-{_safe(party)}"
         names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         name = next(name for name in names if plain(name) not in taken)
         taken.add(plain(name))
-        yield name, lines
+        yield name, lines, columns
 
 
 def _safe(text: str) -> str:

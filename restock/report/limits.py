@@ -3,27 +3,32 @@
 import json
 from collections.abc import Iterator
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from restock.planning.limits import BUDGET, MINIMUM, VOLUME, WEIGHT
+from restock.planning.limits import BUDGET, MINIMUM, SOURCE, VOLUME, WEIGHT
 from restock.planning.purchases import minimum_alerts
 from restock.report.published import line
 from restock.report.wording import alert_text, amount, counted, known, long_date, money, supplier_label
 
-CEILINGS = {VOLUME: "the maximum volume", WEIGHT: "the maximum weight", BUDGET: "the budget"}
+CEILINGS = {
+    VOLUME: "the maximum volume",
+    WEIGHT: "the maximum weight",
+    BUDGET: "the budget",
+    SOURCE: "a short warehouse",
+}
 CHANGES_SHOWN = 12
 CHANGE_COLUMNS = [  # what `limit_changes` reads
     *(line.supplier_id, line.supplier_name, line.location_id, line.status, line.order_date),
-    *(line.limited_by, line.before_limits, line.unit_cost, line.steps),
+    *(line.limited_by, line.before_limits, line.unit_cost, line.steps, line.source_location_id),
 ]
 
 
 class Remark(NamedTuple):
     supplier_id: str
     location_id: str
-    is_for_later: bool
+    status: str  # of the lines that it is about: order, wait or transfer
     text: str
 
 
@@ -66,6 +71,8 @@ def limit_remarks(changed: pd.DataFrame, as_of: date) -> list[str]:
 
 def limit_changes(changed: pd.DataFrame, as_of: date) -> Iterator[Remark]:
     """From the recommendations that a limit has changed; the largest change first."""
+    is_transfer = changed.limited_by == SOURCE
+    transfers, changed = changed[is_transfer], changed[~is_transfer]
     change = (_reached(changed) - changed.before_limits) * changed.unit_cost
     changed = changed.assign(change=change, day=changed.order_date.where(is_for_later(changed, as_of), as_of))
     groups = changed.groupby(["supplier_id", "supplier_name", "location_id", "day", "limited_by"])
@@ -80,11 +87,18 @@ def limit_changes(changed: pd.DataFrame, as_of: date) -> Iterator[Remark]:
             change = f"raised{by} to reach the minimum"
         else:
             change = f"worth {money(-value)} put off, as under the minimum"
-        yield Remark(supplier, location, day != as_of, f"{subject}: {counted(lines, 'line')} {change}.")
+        yield Remark(supplier, location, _status(day, as_of), f"{subject}: {counted(lines, 'line')} {change}.")
+    for (location, source), lines in transfers.groupby(["location_id", "source_location_id"]).size().items():
+        text = f"Transfer to {location}: {counted(lines, 'line')} cut, as {source} is short."
+        yield Remark("", location, "transfer", text)
+
+
+def _status(day: Any, as_of: date) -> str:
+    return "order" if day == as_of else "wait"
 
 
 def short_orders(purchases: pd.DataFrame, as_of: date) -> Iterator[Remark]:
     """The purchase orders that may be under their supplier's minimum."""
     for (supplier, day), own in purchases[purchases.uncosted_lines > 0].groupby(["supplier_id", "order_date"]):
         for alert in minimum_alerts(own):
-            yield Remark(str(supplier), alert.location_id, day != as_of, f"{alert_text(alert)}.")
+            yield Remark(str(supplier), alert.location_id, _status(day, as_of), f"{alert_text(alert)}.")

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
@@ -16,7 +18,7 @@ from restock.evaluation.ranking import alert_line
 from restock.planning.purchases import KEY, minimum_alerts
 from restock.report.limits import CEILINGS, is_for_later, limit_remarks, order_remarks
 from restock.report.placed import is_placed
-from restock.report.published import Published, line, read_results
+from restock.report.published import IS_BOUGHT, Published, line, read_results
 from restock.report.spreadsheets import write_csv, write_excel
 from restock.report.terminal import STYLES, Screen
 from restock.report.wording import (
@@ -57,6 +59,10 @@ ORDER_COLUMNS = """
 LEVEL_COLUMNS = """
     supplier_id item_id location_id name order_up_to reorder_point safety_stock demand_mean cover_days service_level
 """.split()  # noqa: SIM905
+PICK_COLUMNS = """
+    source_location_id location_id item_id name quantity packs pack_size order_date due_date
+""".split()  # noqa: SIM905
+PICK_ORDER = ["order_date", "location_id", "source_location_id", "item_id"]
 FILE_NAMES = {"item_name": "name", "order_quantity": "quantity", "arrival_date": "due_date"}
 
 
@@ -70,8 +76,10 @@ class OrderList:
     held: pd.DataFrame  # for a person to check
     notes: list[Alert]
     urgent: pd.DataFrame  # that cannot wait for their supplier's next order
+    transfers: pd.DataFrame  # from warehouses, in the order of the pick lists; they are in no total
     purchases: pd.DataFrame
     changed: pd.DataFrame  # the lines that a supplier's limit or the budget has changed
+    is_picking: bool = False  # only the transfers were asked for
     placed: int = 0  # lines that are left out, as they have been recorded since the run
     cautions: Sequence[Caution] = ()
     synthetic: bool = False
@@ -82,34 +90,49 @@ def read_orders(
 ) -> OrderList:
     results = read_results(settings, lambda published: _gather(published, suppliers, locations, later_too))
     orders = replace(results.require(), cautions=results.cautions, synthetic=results.synthetic)
-    asked = pd.concat([orders.lines, orders.urgent], ignore_index=True)
+    parts = {name: getattr(orders, name) for name in ("lines", "urgent", "transfers")}
+    asked = pd.concat(parts.values(), ignore_index=True)
     if not orders.has_stock or asked.empty:
         return orders
     placed = is_placed(asked, orders.as_of, settings)
-    lines, urgent = orders.lines[~placed[: len(orders.lines)]], orders.urgent[~placed[len(orders.lines) :]]
-    return replace(orders, lines=lines, urgent=urgent, placed=int(placed.sum()))
+    flags = np.split(placed, np.cumsum([len(part) for part in parts.values()])[:-1])
+    left = {name: part[~own] for (name, part), own in zip(parts.items(), flags, strict=True)}
+    return replace(orders, **left, placed=int(placed.sum()))
 
 
 def only_urgent(orders: OrderList) -> OrderList:
-    return replace(orders, lines=orders.urgent, urgent=orders.urgent[:0], waiting=0) if orders.has_stock else orders
+    if not orders.has_stock:
+        return orders
+    return replace(orders, lines=orders.urgent, urgent=orders.urgent[:0], transfers=orders.transfers[:0], waiting=0)
+
+
+def only_transfers(orders: OrderList) -> OrderList:
+    drawn = {name: getattr(orders, name).query("source_location_id != ''") for name in ("capped", "held", "changed")}
+    notes = [note for note in orders.notes if note.severity == "critical"]
+    none = orders.lines[:0]
+    return replace(orders, **drawn, lines=none, urgent=none, waiting=0, notes=notes, is_picking=True)
 
 
 def _gather(published: Published, suppliers: Sequence[str], locations: Sequence[str], later_too: bool) -> OrderList:
-    filters = []
+    filters: list[sa.ColumnElement[bool]] = []
     about: list[sa.ColumnElement[bool]] = [alerts.c.kind.in_(ABOUT_ORDERS) | (alerts.c.severity == "critical")]
     if suppliers:
         filters.append(line.supplier_id.in_(published.find(suppliers, line.supplier_id, line.supplier_name)))
+        filters.append(IS_BOUGHT)
         about.append((alerts.c.item_id == "") | alerts.c.item_id.in_(published.item_ids(*filters)))
     if locations:
         chosen = published.find(locations, line.location_id)
-        filters.append(line.location_id.in_(chosen))
+        is_shipped = line.source_location_id.in_(chosen) & line.status.in_(["transfer", "wait"])
+        filters.append(line.location_id.in_(chosen) | is_shipped)
         about.append(alerts.c.location_id.in_([*chosen, ""]))
     has_stock = published.count(line.on_hand.is_not(None)) > 0
-    statuses = ["no_inventory"] if not has_stock else ["order", "wait"] if later_too else ["order"]
+    statuses = ["no_inventory"] if not has_stock else ["order", "transfer", *["wait"] * later_too]
     found = published.alerts(*about)[["severity", "kind", "message", "item_id", "location_id"]]
     notes = [Alert(*alert) for alert in found.itertuples(index=False)]
     has_quantity = sa.func.coalesce(line.order_quantity, 1) > 0
     lines = published.recommendations(line.status.in_(statuses), has_quantity, *filters)
+    is_transfer = (lines.source_location_id != "") & has_stock
+    lines, transfers = lines[~is_transfer], lines[is_transfer]
     # A run keeps only a few alerts of a kind, and the buyer must hear of each order on this list that is too small.
     if len(purchases := published.purchase_orders()):
         listed = purchases.merge(lines[KEY].drop_duplicates())
@@ -127,29 +150,34 @@ def _gather(published: Published, suppliers: Sequence[str], locations: Sequence[
         as_of=as_of,
         lines=_by_supplier(lines),
         has_stock=has_stock,
-        waiting=0 if later_too else published.count(line.status == "wait", has_quantity, *filters),
+        waiting=0 if later_too else published.count(line.status == "wait", has_quantity, IS_BOUGHT, *filters),
         capped=capped,
         held=published.recommendations(line.status == "held", *filters),
         notes=notes,
         urgent=_by_supplier(published.recommendations(line.status == "urgent", *filters)),
+        transfers=_ranked(transfers).sort_values(PICK_ORDER),
         purchases=purchases,
         changed=changed,
     )
 
 
+def _ranked(lines: pd.DataFrame) -> pd.DataFrame:
+    return lines.assign(packs=(lines.order_quantity / lines.pack_size).round(6), rank=range(len(lines)))
+
+
 def _by_supplier(lines: pd.DataFrame) -> pd.DataFrame:
     """Each supplier's lines for one order day form a `group`. The rows come in order of `rank`, and keep it there."""
-    packs = (lines.order_quantity / lines.pack_size).round(6)
     day = lines.order_date.where(lines.order_quantity > 0, date.min)
     groups = lines.groupby([day, "supplier_id"], sort=False)
-    lines = lines.assign(
-        packs=packs, day=day, risk=groups.money_at_risk.transform("sum"), group=groups.ngroup(), rank=range(len(lines))
-    )
+    lines = _ranked(lines).assign(day=day, risk=groups.money_at_risk.transform("sum"), group=groups.ngroup())
     return lines.sort_values(["day", "risk", "group", "rank"], ascending=[True, False, True, True])
 
 
 def write_orders(orders: OrderList, path: Path) -> None:
-    write_lines(orders, orders.lines, ORDER_COLUMNS if orders.has_stock else LEVEL_COLUMNS, path)
+    if orders.is_picking:
+        write_lines(orders, orders.transfers, PICK_COLUMNS, path)
+    else:
+        write_lines(orders, orders.lines, ORDER_COLUMNS if orders.has_stock else LEVEL_COLUMNS, path)
 
 
 def write_lines(orders: OrderList, lines: pd.DataFrame, columns: list[str], path: Path) -> None:
@@ -157,7 +185,7 @@ def write_lines(orders: OrderList, lines: pd.DataFrame, columns: list[str], path
     if warning := warning_text(orders.cautions, orders.synthetic):
         table["warning"] = warning
     if path.suffix.lower() == ".xlsx":
-        title = "Orders" if orders.has_stock else "Stock levels"
+        title = "Pick list" if columns is PICK_COLUMNS else "Orders" if orders.has_stock else "Stock levels"
         write_excel(table, path, title, money=("order_value", "money_at_risk"))
     else:
         write_csv(table, path)
@@ -180,12 +208,29 @@ def show_orders(screen: Screen, orders: OrderList, limit: int) -> None:
     for _, lines in orders.urgent[orders.urgent["rank"] < limit].groupby("group", sort=False):
         screen.heading(f"Urgent, before the next regular order: {_heading(lines, orders)}")
         _order_table(screen, lines)
+    _show_pick_lists(screen, orders, limit)
     screen.say()
     _show_end(screen, orders)
     if len(listed) < len(orders.lines):
         screen.say(f"Only the {limit:,} most pressing are listed; add `--output orders.xlsx` to write them all.")
-    if len(listed):
+    if (orders.transfers["rank"] >= limit).any():
+        screen.say(f"Only the {limit:,} most pressing transfers are listed; `--transfers --output picks.xlsx` has all.")
+    if len(listed) or len(orders.transfers):
         screen.caution(orders.cautions)  # again, since the first has scrolled away
+
+
+def _show_pick_lists(screen: Screen, orders: OrderList, limit: int) -> None:
+    for (day, store, source), lines in orders.transfers.groupby(PICK_ORDER[:-1]):
+        if len(shown := lines[lines["rank"] < limit]):
+            when = "" if day == orders.as_of else f", to ship on {long_date(lines.order_date.iloc[0])}"
+            screen.heading(f"Pick list for {store}, from {source}{when}: {counted(len(lines), 'line')}")
+            rows = [
+                (row.item_id, row.item_name, amount(row.order_quantity), _packs(row), short_date(row.arrival_date))
+                for row in shown.itertuples()
+            ]
+            screen.table(["Item", "Name", "Ship", "Packs", "Arrives"], rows, texts=2)
+            if len(shown) < len(lines):
+                screen.say(f"and {len(lines) - len(shown):,} more", "dim")
 
 
 def show_top_orders(screen: Screen, orders: OrderList, count: int) -> None:
@@ -203,19 +248,22 @@ def show_written(screen: Screen, orders: OrderList, path: Path, files: Sequence[
         screen.say(f"Removed {counted(removed, 'file')} of an earlier list from {path}.")
     for file in files:
         screen.say(f"Wrote {file}")
-    is_csv = any(file.suffix.lower() == ".csv" for file in files)
-    if is_csv and orders.lines.item_id.str.fullmatch(r"0\d+|\d{12,}|\d+[eE]\d+").any():
+    lines = pd.concat([orders.lines, orders.transfers]) if orders.is_picking or path.is_dir() else orders.lines
+    if (
+        any(file.suffix.lower() == ".csv" for file in files)
+        and lines.item_id.str.fullmatch(r"0\d+|\d{12,}|\d+[eE]\d+").any()
+    ):
         screen.say("Excel changes ids that look like numbers when it opens a CSV file; for Excel, write an .xlsx file.")
-    if orders.has_stock and len(orders.lines):
-        if (orders.lines.status == "wait").any():
+    if orders.has_stock and len(lines):
+        if (lines.status == "wait").any():
             screen.say("Take out the lines for later order days before you import it, or they will count as placed.")
         screen.say("Once they are placed, and unless your own system records them:")
         screen.say(f"  restock import open_orders {shlex.quote(str(path))} --add", whole=True)
 
 
 def _show_top(screen: Screen, orders: OrderList) -> None:
-    title = f"{'Orders' if orders.has_stock else 'Stock levels'} as of {long_date(orders.as_of)}"
-    screen.say(title + " (synthetic shop)" * orders.synthetic, "bold")
+    title = "Transfers" if orders.is_picking else "Orders" if orders.has_stock else "Stock levels"
+    screen.say(f"{title} as of {long_date(orders.as_of)}" + " (synthetic shop)" * orders.synthetic, "bold")
     screen.caution(orders.cautions)
     if not orders.has_stock:
         screen.say(NO_INVENTORY)
@@ -223,6 +271,8 @@ def _show_top(screen: Screen, orders: OrderList) -> None:
 
 def _show_end(screen: Screen, orders: OrderList) -> None:
     screen.say(_summary(orders), "bold")
+    if len(orders.transfers) and not orders.is_picking:
+        screen.say(f"Transfers, and not in that total: {_transfer_total(orders.transfers)}; see --transfers.")
     if orders.placed:
         screen.say(f"Left out, as recorded since the run: {counted(orders.placed, 'line')}.")
     if len(orders.urgent):
@@ -248,7 +298,13 @@ def _show_end(screen: Screen, orders: OrderList) -> None:
         screen.say(f"{'WARNING' if note.severity == 'critical' else 'Note'}: {text}", STYLES[note.severity])
 
 
+def _transfer_total(transfers: pd.DataFrame) -> str:
+    return f"{counted(len(transfers), 'line')} to {counted(transfers.location_id.nunique(), 'location')}"
+
+
 def _summary(orders: OrderList) -> str:
+    if orders.is_picking:
+        return f"To transfer: {_transfer_total(orders.transfers)}." if len(orders.transfers) else "Nothing to transfer."
     if not orders.has_stock:
         return f"Stock levels for {counted(len(orders.lines), 'series')}."
     later = f" {counted(orders.waiting, 'more line')} for later order days: see --all." if orders.waiting else ""
@@ -276,11 +332,15 @@ def _heading(lines: pd.DataFrame, orders: OrderList) -> str:
     return f"{supplier}{when}: {_total(lines)}"
 
 
+def _packs(row: Any) -> str:
+    return f"{amount(row.packs)}×{amount(row.pack_size)}" if row.pack_size > 0 and row.pack_size != 1 else ""
+
+
 def _order_table(screen: Screen, lines: pd.DataFrame) -> None:
     rows = [
         (
             *(row.item_id, row.item_name, row.location_id, amount(row.order_quantity)),
-            f"{amount(row.packs)}×{amount(row.pack_size)}" if row.pack_size > 0 and row.pack_size != 1 else "",
+            _packs(row),
             *(money(row.order_value), short_date(row.arrival_date), money(row.money_at_risk)),
         )
         for row in lines.itertuples()

@@ -26,7 +26,7 @@ from restock.report.limits import CHANGE_COLUMNS, Remark, limit_changes, short_o
 from restock.report.page_data import detail_rows, list_rows, remark_rows, to_json
 from restock.report.placed import is_placed
 from restock.report.plan import HEADERS, ForwardPlan, gather_plan
-from restock.report.published import IS_RUNNING_OUT, Published, line, read_results
+from restock.report.published import IS_BOUGHT, IS_RUNNING_OUT, Published, line, read_results
 from restock.report.sales import ShopSales, shop_sales
 from restock.report.scorecard import LOSSES, Scorecard, loss_over_time, score
 from restock.results.queries import Run
@@ -38,7 +38,7 @@ TOP = 6  # lines in each of the first screen's lists
 PAST_PERIODS = {"day": 84, "week": 65, "month": 36}
 POLICY = "default-src 'none'; style-src {style}; script-src {script}; base-uri 'none'; form-action 'none'"
 SCRIPTS = ("elements", "chart", "address", "item", "list", "sheet", "sales", "accuracy", "page")
-TO_SEND = ["order", "urgent"]
+TO_SEND = ["order", "urgent", "transfer"]
 MOST_PRESSING_FIRST = sa.case(
     (line.status.in_(TO_SEND), 0), (IS_RUNNING_OUT | (line.status == "held"), 1), (line.status == "wait", 2), else_=3
 )
@@ -69,7 +69,7 @@ class Contents:
     alerts: pd.DataFrame
     scorecard: Scorecard | None
     loss_history: pd.DataFrame
-    order_sizes: pd.Series  # lines, by status and supplier
+    order_sizes: pd.Series
     remarks: list[Remark]
     plan: ForwardPlan | None
     sales: ShopSales
@@ -114,7 +114,8 @@ def _gather(published: Published) -> Contents:
         "running_out": IS_RUNNING_OUT,
         "held": line.status == "held",
         "urgent": line.status == "urgent",
-        "waiting": line.status == "wait",
+        "transfer": line.status == "transfer",
+        "waiting": (line.status == "wait") & IS_BOUGHT,
         "stocked": line.on_hand.is_not(None),
     }
     return Contents(
@@ -128,7 +129,7 @@ def _gather(published: Published) -> Contents:
         alerts=alerts,
         scorecard=score(published.metrics(), alerts),
         loss_history=published.loss_history(),
-        order_sizes=published.counts_by(line.status, line.supplier_id),
+        order_sizes=published.order_sizes(TO_SEND),
         remarks=[*short_orders(published.purchase_orders(), as_of), *limit_changes(changed, as_of)],
         plan=None if published.run.orders is None else gather_plan(published),
         sales=shop_sales(published),
@@ -175,9 +176,14 @@ def _mark_placed(lines: pd.DataFrame, run: Run, settings: Settings) -> pd.DataFr
 
 
 def _cut_off(listed: pd.DataFrame, sizes: pd.Series) -> list[tuple[str, str]]:
-    """The orders of which the page has room for only a part."""
-    counts = listed[listed.status.isin(TO_SEND)].groupby(sizes.index.names).size()
-    return counts.index[counts < sizes.reindex(counts.index)].tolist()
+    """The orders and pick lists of which the page has room for only a part, by status and whom they are for."""
+
+    def by_party(counts: pd.Series) -> pd.Series:
+        status, supplier, location = map(counts.index.get_level_values, range(3))
+        return counts.groupby([status, location.where(status == "transfer", supplier)]).sum()
+
+    counts = by_party(listed[listed.status.isin(TO_SEND)].groupby(sizes.index.names).size())
+    return counts.index[counts < by_party(sizes).reindex(counts.index)].tolist()
 
 
 def _template() -> jinja2.Template:

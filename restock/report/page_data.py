@@ -15,6 +15,7 @@ from restock.report.arithmetic import work_through
 from restock.report.background import Background
 from restock.report.factors import factor_rows
 from restock.report.limits import Remark
+from restock.report.published import is_warehouse
 from restock.report.wording import model_label
 
 ALL_BYTES, LIST_BYTES, REMARK_BYTES = 8_500_000, 6_000_000, 500_000  # the charts get what the others leave
@@ -56,6 +57,7 @@ def list_rows(lines: pd.DataFrame, as_of: date) -> tuple[list[str], list[str]]:
         "name": lines.item_name.str[:LONGEST_NAME].tolist(),
         "supplier": lines.supplier_id.tolist(),
         "supplier_name": lines.supplier_name.str[:LONGEST_NAME].where(is_first, "").tolist(),
+        "source": lines.source_location_id.tolist(),
         "status": lines.status.tolist(),
         "limited": ((lines.limited_by != "") | lines.steps.str.contains(CAP_STEP)).astype(int).tolist(),
         "order_day": [(day - as_of).days for day in lines.order_date],
@@ -86,12 +88,13 @@ def _details(
     models = forecasts.model[forecasts.horizon == 1].tolist()
     promotions = _by_row(background.promotions) if background else {}
     for row, line in enumerate(lines.itertuples()):
+        steps = [] if line.status == "kit" else work_through(line, as_of)
         detail = {
             "reason": line.reason,
             "model": model_label(models[row]),
-            "sum": [(step.label, step.figure, int(step.is_total)) for step in work_through(line, as_of)],
+            "sum": [(step.label, step.figure, int(step.is_total)) for step in steps],
             "why": [(label, figure, int(is_total)) for label, figure, is_total in factor_rows(line)],
-            "forecast": bands[row],
+            "forecast": bands[row] if any(bands[row][-1]) or not is_warehouse(line) else None,
             "stock": json.loads(line.projected_stock or "[]"),
             "expiring": bool(line.expiring > 0),
             "promotions": promotions.get(row, []),

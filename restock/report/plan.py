@@ -25,7 +25,7 @@ SUPPLIERS_SHOWN = 20
 class ForwardPlan:
     as_of: date
     months: pd.DataFrame  # by month and supplier
-    lines: pd.DataFrame | None  # each order, if they were asked for
+    lines: pd.DataFrame | None  # each order and transfer, if they were asked for
     uncosted: int  # planned lines that are in no sum
     cautions: Sequence[Caution] = ()
     synthetic: bool = False
@@ -70,9 +70,11 @@ def gather_plan(
 
     months = published.frame(rows(plan_months)).groupby(["month", "supplier_id"])
     totals = months[["supplier_name"]].max().join(months[FIGURES].sum(min_count=1).round(2)).reset_index()
-    in_order = rows(plan).order_by(plan.c.order_date, plan.c.supplier_id, plan.c.location_id, plan.c.item_id)
+    is_purchase = plan.c.source_location_id == ""
+    in_order = rows(plan).where(is_purchase if suppliers else sa.true())
+    in_order = in_order.order_by(plan.c.order_date, plan.c.supplier_id, plan.c.location_id, plan.c.item_id)
     lines = published.frame(in_order).drop(columns="run_id") if with_lines else None
-    uncosted = published.connection.scalar(rows(plan, sa.func.count()).where(plan.c.value.is_(None)))
+    uncosted = published.connection.scalar(rows(plan, sa.func.count()).where(plan.c.value.is_(None), is_purchase))
     return ForwardPlan(published.run.as_of, totals, lines, uncosted or 0)
 
 

@@ -21,6 +21,7 @@ RECENT_RUNS = 7
 Found = TypeVar("Found")
 
 line = recommendations.c
+IS_BOUGHT = sa.func.coalesce(line.source_location_id, "") == ""  # and not drawn from a warehouse
 IS_RUNNING_OUT = (line.risk_before_arrival >= LIKELY) & (line.status != "discontinued")
 MOST_AT_RISK_FIRST = [
     sa.func.coalesce(column, -1).desc() for column in (line.money_at_risk, line.expected_shortage, line.demand_mean)
@@ -48,9 +49,11 @@ class Published:
         """None where no line has a value."""
         return self.connection.scalar(self._of(recommendations, sa.func.sum(column)))
 
-    def counts_by(self, *columns: Any) -> pd.Series:
-        query = self._of(recommendations, *columns, sa.func.count().label("lines")).group_by(*columns)
-        return self.frame(query).set_index([column.name for column in columns]).lines
+    def order_sizes(self, statuses: Collection[str]) -> pd.Series:
+        """The number of lines, by status, supplier and location."""
+        key = line.status, line.supplier_id, line.location_id
+        query = self._of(recommendations, *key, sa.func.count().label("size")).where(line.status.in_(statuses))
+        return self.frame(query.group_by(*key)).set_index([column.name for column in key])["size"]
 
     def item_ids(self, *conditions: Any) -> sa.Select[Any]:
         """A subquery."""
@@ -213,3 +216,8 @@ def read_results(settings: Settings, gather: Callable[[Published], Found]) -> Re
         return Results(run, gather(Published(connection, run)), recent, is_stale, is_old, synthetic)
 
     return read_output(settings, read) or Results()
+
+
+def is_warehouse(row: Any) -> bool:
+    """Whether a recommendation is for other locations' demand, which its own sales and forecast do not show."""
+    return '"downstream":' in row.steps

@@ -94,6 +94,10 @@ def status_label(line: Any) -> str:
     """What a recommendation comes to, in a few words."""
     if line.status == "order":
         return f"Order {amount(line.order_quantity)}"
+    if line.source_location_id and line.status in ("transfer", "wait"):
+        units = f" {amount(line.order_quantity)}" if line.order_quantity else ""
+        when = f" on {short_date(line.order_date)}" if units else " later"
+        return f"Transfer{units} from {line.source_location_id}" + when * (line.status == "wait")
     if line.status == "urgent":
         return f"Urgent: order {amount(line.order_quantity)}"
     if line.status == "wait" and not line.order_quantity:
@@ -106,4 +110,5 @@ def status_label(line: Any) -> str:
         return f"Needs {amount(line.need)}, but capped"
     if line.status == "no_inventory":
         return f"Stock up to {amount(line.order_up_to)}"
-    return {"overstock": "Overstocked", "discontinued": "Discontinued"}.get(line.status, "Nothing to order")
+    labels = {"overstock": "Overstocked", "discontinued": "Discontinued", "kit": "A kit, so its parts are ordered"}
+    return labels.get(line.status, "Nothing to order")

@@ -9,7 +9,7 @@ from restock.report import page as page_module
 from tests.report.grocer import FORMULA, copy_of, day, read_csv, recommended, run_on, succeed, written
 from tests.support.shops import execute
 
-TITLE = f"Order to Dale & <i>Sons</i>, {day(0).day} {day(0):%b %Y}"
+TITLE = f"Order for Dale & <i>Sons</i>, {day(0).day} {day(0):%b %Y}"
 NOT_THEIRS = ["Old Mill", "Rye", "south", "On hand", "At risk", "Stock report"]
 
 
@@ -80,5 +80,5 @@ def test_when_a_line_was_recorded_since_the_run_then_it_is_not_sent_again(awkwar
 def test_when_the_page_has_room_for_part_of_an_order_then_it_cannot_be_sent(own_shop, visit, monkeypatch):
     monkeypatch.setattr(page_module, "MOST_LISTED", 4)
     page = visit(written(own_shop), "#orders?supplier=DAIRY")
-    assert "only a part of this order" in page.text("#send")
+    assert "only a part of these lines" in page.text("#send")
     assert not page.texts("#send button")

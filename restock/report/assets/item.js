@@ -75,6 +75,7 @@ function stockChart(row, { stock: corners }) {
 
 function factsOf(row) {
   const ordered = row.order_quantity > 0;
+  if (row.status === "kit") return [["Order", "Its parts"], ["Demand", rough(row.demand_mean), `expected in ${whole(row.cover_days)} days`]];
   if (row.order_quantity == null) {
     return [
       ["Stock up to", exact(row.order_up_to)],
@@ -83,7 +84,7 @@ function factsOf(row) {
     ];
   }
   return [
-    [`Order on ${shortDate(row.order_day)}`, ordered ? exact(row.order_quantity) : row.status === "held" ? "Held" : "None", packsOf(row)],
+    [`${row.source ? "Transfer" : "Order"} on ${shortDate(row.order_day)}`, ordered ? exact(row.order_quantity) : row.status === "held" ? "Held" : "None", packsOf(row)],
     ["Value", ordered && money(row.order_value)],
     ["Arrives", ordered && weekDate(row.arrival_day)],
     ["On hand", exact(row.on_hand), row.on_order ? `+ ${exact(row.on_order)} on order` : "none on order"],
@@ -103,7 +104,7 @@ function showItem() {
   details ??= jsonOf("details");
   const detail = details[row.index];
   byId("item-title").textContent = row.name || row.item;
-  byId("item-about").textContent = [row.name && row.item, row.location, row.supplier && supplierLabel(row.supplier)].filter(Boolean).join(" · ");
+  byId("item-about").textContent = [row.name && row.item, row.location, row.source ? `from ${row.source}` : sourceOf(row)].filter(Boolean).join(" · ");
   byId("item-facts").replaceChildren(
     ...factsOf(row)
       .filter(([, figure]) => figure)
@@ -126,7 +127,8 @@ function showDetail(row, detail) {
   byId("item-sum").replaceChildren(...detail.sum.map(sumRow));
   byId("item-factors").replaceChildren(...detail.why.map(sumRow));
   byId("item-why").hidden = !detail.why.length;
-  showChart("demand-chart", demandChart(detail));
+  byId("item-demand").hidden = !detail.forecast; // a warehouse that sells nothing itself
+  if (detail.forecast) showChart("demand-chart", demandChart(detail));
   byId("stock-expiring").hidden = !detail.expiring;
   if (detail.stock.length) showChart("stock-chart", stockChart(row, detail));
 }

@@ -10,6 +10,7 @@ const rows = jsonOf("rows").map((values, index) => {
 const remarks = jsonOf("remarks");
 const supplierNames = new Map(rows.filter((row) => row.supplier_name).map((row) => [row.supplier, row.supplier_name]));
 const supplierLabel = (id) => supplierNames.get(id) ?? (id || "No supplier");
+const sourceOf = (row) => row.source || (row.supplier && supplierLabel(row.supplier));
 const hasStock = byId("orders").dataset.stocked !== "0";
 const collator = new Intl.Collator("en", { numeric: true });
 const isBlank = (value) => value == null || value === "";
@@ -21,12 +22,12 @@ const ifOrdered = (name) => (row) => (row.order_quantity > 0 ? row[name] : null)
 const words = (label, value, wide) => ({ label, value, wide, isText: true, cell: value });
 const figure = (label, value, cell, wide) => ({ label, value, cell: (row) => cell(value(row), row), wide });
 const alarming = (text, row) => element("span", { class: isShort(row) ? "toned critical" : null }, text);
-const timing = (row) => ({ wait: `on ${shortDate(row.order_day)}`, urgent: "urgent", placed: "recorded" })[row.status];
+const timing = (row) => ({ wait: `on ${shortDate(row.order_day)}`, urgent: "urgent", transfer: list.view !== "transfer" && "transfer", placed: "recorded" })[row.status];
 
 const COLUMNS = {
   item: { ...words("Item", (row) => row.name || row.item), cell: (row) => element("button", {}, noted(row.name || row.item, row.name && row.item)) },
   location: words("Location", (row) => row.location),
-  supplier: words("Supplier", (row) => row.supplier && supplierLabel(row.supplier), true),
+  supplier: words("Supplier", sourceOf, true),
   stock: figure("On hand", (row) => row.on_hand, (units, row) => noted(exact(units), row.on_order && `+ ${exact(row.on_order)} due`)),
   days: figure("Days left", (row) => row.days_of_stock, (days, row) => alarming(days > 999 ? "999+" : whole(days), row), true),
   order: figure("Order", ifOrdered("order_quantity"), (units, row) => noted(element("b", {}, exact(units)), [packsOf(row), timing(row)].filter(Boolean).join(", "))),
@@ -42,12 +43,15 @@ const COLUMNS = {
 };
 const filled = new Set(Object.keys(COLUMNS).filter((name) => rows.some((row) => !isBlank(COLUMNS[name].value(row)))));
 const USUAL_FIGURES = hasStock ? ["stock", "days", "order", "value", "arrives", "money"] : ["level", "reorder", "demand", "cover"];
+const TRANSFER_FIGURES = USUAL_FIGURES.filter((name) => name !== "value");
 
 // `measures` sort a view: the first that the shop has.
 const VIEWS = {
   order: { label: "To order", has: hasStatus("order"), isPurchase: true },
   urgent: { label: "Urgent", has: hasStatus("urgent"), isPurchase: true },
-  wait: { label: "To order later", has: hasStatus("wait"), isPurchase: true },
+  wait: { label: "To order later", has: (row) => row.status === "wait" && !row.source, isPurchase: true },
+  transfer: { label: "To transfer", has: hasStatus("transfer"), figures: TRANSFER_FIGURES },
+  later: { label: "To transfer later", has: (row) => row.status === "wait" && row.source, figures: TRANSFER_FIGURES },
   placed: { label: "Recorded since the run", has: hasStatus("placed") },
   held: { label: "Held for checking", has: hasStatus("held") },
   capped: { label: "Needed, but capped", has: hasStatus("capped") },
@@ -60,6 +64,7 @@ const VIEWS = {
     measures: ["excess", "days"],
   },
   due: { label: "With open orders", has: (row) => row.on_order > 0 },
+  kit: { label: "Kits", has: hasStatus("kit"), figures: ["demand", "cover"] },
   unknown: { label: "Stock not known", has: (row) => hasStock && row.status === "no_inventory" },
   all: { label: "All series", has: () => true },
 };
@@ -168,12 +173,12 @@ function orderTotal(lines) {
 
 // What `restock orders` says under the same lines.
 function drawRemarks() {
-  const isOrder = VIEWS[list.view].isPurchase && !place.search;
-  const own = remarks.filter(([supplier, location, isLater]) => isOrder && isChosen({ supplier, location }) && isLater === (list.view === "wait"));
-  const texts = own.slice(0, place.supplier == null ? REMARKS_SHOWN : undefined).map((remark) => remark.at(-1));
-  if (texts.length < own.length) texts.push(`And ${whole(own.length - texts.length)} more: choose a supplier.`);
-  const apart = (isOrder && list.view === "order" ? ["urgent", "placed", "held", "capped"] : []).flatMap((view) => {
-    const lines = rows.filter((row) => VIEWS[view].has(row) && isChosen(row));
+  const isAbout = ([supplier, location, status]) => status === list.view && isChosen({ supplier, location });
+  const own = place.search ? [] : remarks.filter(isAbout);
+  const texts = own.slice(0, (place.supplier ?? place.location) == null ? REMARKS_SHOWN : undefined).map((remark) => remark.at(-1));
+  if (texts.length < own.length) texts.push(`And ${whole(own.length - texts.length)} more: choose a supplier or a location.`);
+  const apart = (!place.search && list.view === "order" ? ["urgent", "placed", "held", "capped"] : []).flatMap((view) => {
+    const lines = rows.filter((row) => VIEWS[view].has(row) && isChosen(row) && !row.source);
     const link = element("button", { class: "link" }, `${VIEWS[view].label}, and not in this total: ${lineCount(lines)}.`);
     link.onclick = () => filter({ view }, true);
     return lines.length ? [link] : [];

@@ -1,47 +1,63 @@
-// One supplier's order, to print, save or copy. It holds nothing of other suppliers, and nothing of our stock.
+// One supplier's order or one store's pick list, to print, save or copy. It holds nothing of other suppliers, and nothing of our stock.
 
 const MOST_PRINTED = 1000; // lines of any other list
 const isoDate = (day) => dateOf(day).toISOString().slice(0, 10);
 const packCount = (row) => (row.pack_size ? Number((row.order_quantity / row.pack_size).toFixed(6)) : null);
 
 // The columns of the files that `restock orders --split` writes.
-const FILE_COLUMNS = {
+const QUANTITIES = { quantity: (row) => row.order_quantity, packs: packCount, pack_size: (row) => row.pack_size };
+const DATES = { order_date: (row) => isoDate(row.order_day), due_date: (row) => isoDate(row.arrival_day), as_of: () => data.asOf };
+const ORDER_FILE = {
   supplier_id: (row) => row.supplier,
   supplier_name: (row) => supplierNames.get(row.supplier),
   item_id: (row) => row.item,
   location_id: (row) => row.location,
   name: (row) => row.name,
-  quantity: (row) => row.order_quantity,
-  packs: packCount,
-  pack_size: (row) => row.pack_size,
+  ...QUANTITIES,
   unit_cost: (row) => row.unit_cost,
   order_value: (row) => row.order_value,
-  order_date: (row) => isoDate(row.order_day),
-  due_date: (row) => isoDate(row.arrival_day),
+  ...DATES,
+};
+const PICK_FILE = {
+  source_location_id: (row) => row.source,
+  location_id: (row) => row.location,
+  item_id: (row) => row.item,
+  name: (row) => row.name,
+  ...QUANTITIES,
+  ...DATES,
 };
 const SHEET_COLUMNS = [
+  words("From", (row) => row.source),
   words("Deliver to", (row) => row.location),
   words("Item", (row) => row.item),
   words("Name", (row) => row.name),
   figure("Quantity", (row) => row.order_quantity, exact),
   figure("Packs", packsOf, String),
-  figure("Unit cost", (row) => row.unit_cost, price),
+  figure("Unit cost", (row) => (row.source ? null : row.unit_cost), price),
   figure("Value", (row) => row.order_value, money),
   figure("Due", (row) => row.arrival_day, fullDate),
 ];
 
-// The order that the list shows, or why it shows none that could be sent.
+const ORDER = { party: "supplier", label: supplierLabel, file: ORDER_FILE, hint: "Choose a supplier to print, save or copy its order." };
+const SHEETS = {
+  order: { ...ORDER, prefix: "order", heading: "Order" },
+  urgent: { ...ORDER, prefix: "urgent", heading: "Urgent order" },
+  transfer: { party: "location", label: String, file: PICK_FILE, prefix: "pick", heading: "Pick list", hint: "Choose a location, and all suppliers, to print, save or copy its pick list." },
+};
+
+// The sheet that the list shows, or why it shows none that could be sent.
 function currentSheet() {
   const { view, matches } = list;
-  if (!["order", "urgent"].includes(view) || place.search || !matches.length) return {};
-  const { supplier } = matches[0];
-  if (matches.some((row) => row.supplier !== supplier)) return { hint: "Choose a supplier to print, save or copy its order." };
-  if (data.cutOff.some(([status, id]) => status === view && id === supplier)) {
-    return { hint: "This page has room for only a part of this order. For all of it, use restock orders --split." };
+  if (!SHEETS[view] || place.search || !matches.length) return {};
+  const { party, label, file, prefix, heading, hint } = SHEETS[view];
+  const id = matches[0][party];
+  if (matches.some((row) => row[party] !== id) || (view === "transfer" && place.supplier != null)) return { hint };
+  if (data.cutOff.some((cut) => cut[0] === view && cut[1] === id)) {
+    return { hint: "This page has room for only a part of these lines. For all of them, use restock orders --split." };
   }
-  const inOrder = (a, b) => collator.compare(a.location, b.location) || collator.compare(a.item, b.item);
-  const title = `${view === "urgent" ? "Urgent order" : "Order"}${supplier && ` to ${supplierLabel(supplier)}`}, ${fullDate(0)}`;
-  return { title, lines: matches.toSorted(inOrder), name: [view, data.asOf, supplierLabel(supplier), place.location].filter(Boolean).join(" ") };
+  const inOrder = (a, b) => collator.compare(a.location, b.location) || collator.compare(a.source, b.source) || collator.compare(a.item, b.item);
+  const name = [prefix, data.asOf, label(id), party === "supplier" && place.location].filter(Boolean).join(" ");
+  return { title: `${heading}${id && ` for ${label(id)}`}, ${fullDate(0)}`, lines: matches.toSorted(inOrder), name, file };
 }
 
 function showSheetBar() {
@@ -72,9 +88,9 @@ function delimited(table, separator) {
 }
 
 function saveSheet() {
-  const { lines, name } = currentSheet();
+  const { lines, name, file } = currentSheet();
   const warning = warningText();
-  const columns = { ...FILE_COLUMNS, as_of: () => data.asOf, ...(warning && { warning: () => warning }) };
+  const columns = { ...file, ...(warning && { warning: () => warning }) };
   const table = [Object.keys(columns), ...lines.map((row) => Object.values(columns).map((value) => value(row)))];
   const href = URL.createObjectURL(new Blob(["\ufeff", delimited(table, ",")], { type: "text/csv" }));
   element("a", { href, download: `${name.match(/[\p{L}\p{M}\p{N}]+/gu).join("-").slice(0, 70)}.csv` }).click();
