@@ -1,12 +1,13 @@
 """Train on a shop's history; then forecast any partition of its series."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
 
 from restock.config.settings import ForecastSettings
-from restock.core.arrays import Floats, Ints, Rows
+from restock.core.arrays import QUANTILES, Floats, Ints, Rows
 from restock.core.calendar import Calendar
 from restock.core.parallel import thread_pool
 from restock.demand.history import History
@@ -38,10 +39,10 @@ class PartitionForecast:
     def calendar(self) -> Calendar:
         return self.partition.calendar
 
-    def periods(self) -> tuple[Floats, Floats, np.ndarray]:
-        """The three quantiles (series, horizon, 3), the mean (series, horizon), and what made each series' forecast."""
+    def periods(self, levels: Sequence[float] = QUANTILES) -> tuple[Floats, Floats, np.ndarray]:
+        """The quantiles (series, horizon, levels), the mean (series, horizon), and what made each series' forecast."""
         return (
-            self.outlook.quantiles(),
+            self.outlook.quantiles(levels),
             self.outlook.curve.means[:, : self.settings.horizon].round(4),
             self.outlook.names,
         )

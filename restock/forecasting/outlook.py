@@ -1,11 +1,11 @@
 """One partition's forecast. Periods and totals are spread around the same mean curve, so they tell one story."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from restock.config.settings import ForecastSettings
 from restock.core.arrays import QUANTILES, Flags, Floats, Ints
@@ -46,10 +46,12 @@ class Outlook:
         if settings.per_item and len(chosen := np.flatnonzero(has_own_models(panel, is_own))):
             self._add_own_models(windows, chosen)
 
-    def quantiles(self) -> Floats:
-        """(series, horizon, 3)"""
-        levels = ndtr(np.sort(POOLED_SCORES + self._shifts, axis=2))
-        return self._periods.quantile(levels.reshape(-1, len(QUANTILES))).reshape(levels.shape)
+    def quantiles(self, levels: Sequence[float]) -> Floats:
+        """(series, horizon, levels). Between the three that its own models learn, a series' shift is interpolated."""
+        scores, shifts = ndtri(levels), np.sort(POOLED_SCORES + self._shifts, axis=2) - POOLED_SCORES
+        shares = np.array([np.interp(scores, POOLED_SCORES, each) for each in np.eye(len(QUANTILES))])
+        shifted = ndtr(scores + shifts.reshape(-1, len(QUANTILES)) @ shares)
+        return self._periods.quantile(shifted).reshape(-1, self.horizon, len(levels))
 
     def total(self, series: Ints, start: Floats, end: Floats) -> "Total":
         """Between positions on the calendar."""

@@ -1,6 +1,6 @@
 """A run's computing steps: read → demand → forecast → requirements, partition by partition, and then one decision."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from restock.config.settings import Settings
 from restock.core.alerts import Alert
-from restock.core.arrays import QUANTILE_COLUMNS, Flags, Floats
+from restock.core.arrays import QUANTILES, Flags, Floats, quantile_column
 from restock.core.keys import KEYS
 from restock.core.parallel import map_in_order, thread_pool, worker_count
 from restock.demand.building import build_history
@@ -123,8 +123,8 @@ def forecast_all(history: History, settings: Settings) -> pd.DataFrame:
     return (forecasts if is_sorted else forecasts.sort_values(KEYS, kind="stable")).reset_index(drop=True)
 
 
-def forecast_rows(forecast: PartitionForecast, keys: pd.DataFrame) -> pd.DataFrame:
-    quantiles, mean, models = forecast.periods()
+def forecast_rows(forecast: PartitionForecast, keys: pd.DataFrame, levels: Sequence[float] = QUANTILES) -> pd.DataFrame:
+    quantiles, mean, models = forecast.periods(levels)
     calendar, (count, horizon) = forecast.calendar, mean.shape
     series, ahead = np.repeat(np.arange(count), horizon), np.tile(np.arange(horizon), count)
     return pd.DataFrame(
@@ -133,7 +133,7 @@ def forecast_rows(forecast: PartitionForecast, keys: pd.DataFrame) -> pd.DataFra
             "period_start": calendar.starts.astype("datetime64[s]")[calendar.now + ahead],
             "period_end": calendar.ends.astype("datetime64[s]")[calendar.now + ahead],
             "horizon": ahead + 1,
-            **dict(zip(QUANTILE_COLUMNS, quantiles.reshape(len(series), -1).T, strict=True)),
+            **dict(zip(map(quantile_column, levels), quantiles.reshape(len(series), -1).T, strict=True)),
             "mean": mean.ravel(),
             "model": pd.Categorical(models).take(series),
         }
