@@ -38,7 +38,9 @@ lint: .venv/.installed-dev
 benchmark: .venv/.installed-dev .venv/peer/.installed
 	$(BIN)/python -m benchmarks --peer .venv/peer/bin/python $(ARGS)
 
-# Builds the image and runs the demo in it. Given BASE, and WHEELS as a folder, it needs no registry.
+# Builds the image and runs the demo in it. Given BASE, and WHEELS as a folder, it needs no registry:
+#   make base-image wheels && make image BASE=localhost/restock-base WHEELS=build/wheels
+# That takes root, buildah and debootstrap.
 image:
 	$(BUILDAH) build --isolation chroot --format docker --tag restock $(if $(BASE),--build-arg BASE=$(BASE)) \
 		$(if $(WHEELS),--volume "$(abspath $(WHEELS)):/wheels:ro" --build-arg "PIP_OPTIONS=--no-index --find-links /wheels") .

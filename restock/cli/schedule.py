@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 def command(settings: "Settings") -> None:
     """Run the job on its cron schedule, until stopped.
 
-    If the last scheduled run was missed, one starts at once.
+    If the last scheduled run was missed, one starts at once. While another run holds the lock, it tries each minute.
+    A run that is killed, or is still going at the next start, is reported to the webhook. SIGTERM or Ctrl-C stops the
+    run, gives it 8 s to record that, and exits with 0.
 
     \b
     Example:

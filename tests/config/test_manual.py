@@ -17,9 +17,14 @@ DOCS = Path(__file__).parents[2] / "docs"
 CONFIGURATION, DATA = ((DOCS / name).read_text(encoding="utf-8") for name in ("configuration.md", "data.md"))
 
 
-def first_two_cells(page, heading):
+def terms(page, heading):
+    """What the items of the section's list define: the text before each one's colon."""
     section = page.partition(f"# {heading}\n")[2].partition("\n#")[0]
-    return {name: cell.strip(" `") for name, cell in re.findall(r"(?m)^\| `([^`]+)` \|([^|]*)\|", section)}
+    return " ".join(re.findall(r"(?m)^- (.*?): ", section))
+
+
+def documented_keys(heading):
+    return dict(re.findall(r"`([\w.]+)`(?: \(`?(.*?)`?\))?", terms(CONFIGURATION, heading)))
 
 
 def blocks(page, language):
@@ -37,8 +42,8 @@ def defaults(model, prefix=""):
 
 
 def test_when_keys_are_documented_then_they_are_all_the_keys_with_their_defaults():
-    assert first_two_cells(CONFIGURATION, "Keys") == dict(defaults(Settings))
-    assert list(first_two_cells(CONFIGURATION, "Sources")) == [f"inputs.TABLE.{key}" for key in Source.model_fields]
+    assert documented_keys("Keys") == dict(defaults(Settings))
+    assert list(documented_keys("Sources")) == [f"inputs.TABLE.{key}" for key in Source.model_fields]
 
 
 def test_when_the_examples_are_loaded_then_they_do_what_the_page_says(tmp_path):
@@ -64,13 +69,15 @@ def test_when_limits_are_documented_then_they_are_the_codes():
 
 @pytest.mark.parametrize("table", TABLES)
 def test_when_columns_are_documented_then_they_are_all_the_columns(table):
-    columns = {name: "yes" if column.required else "" for name, column in TABLES[table].columns.items()}
-    assert {"location_id": ""} | first_two_cells(DATA, f"`{table}`") == columns
+    documented = {name: bool(bold) for bold, name in re.findall(r"(\*\*)?`(\w+)`", terms(DATA, f"`{table}`"))}
+    columns = {name: column.required for name, column in TABLES[table].columns.items()}
+    assert {"location_id": False} | documented == columns
 
 
 def test_when_import_has_an_option_then_it_is_documented():
     options = {parameter.opts[0] for parameter in main.get_command(None, "import").params}
-    assert set(first_two_cells(DATA, "Options")) == options - {"table", "files", "--config", "--traceback"}
+    section = DATA.partition("### What an import changes")[2].partition("## The input tables")[0]
+    assert set(re.findall(r"`(--[\w-]+)", section)) == options - {"table", "files", "--config", "--traceback"}
 
 
 @pytest.mark.parametrize("line", "".join(blocks(DATA, "sh")).splitlines())

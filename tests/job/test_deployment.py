@@ -92,4 +92,11 @@ def test_when_the_code_can_raise_an_alert_then_the_manual_lists_it_with_its_seve
 
     raised = {(kind, severity) for severity, kind in re.findall(r'Alert\(\s*"(\w+)",\s*"(\w+)"', source)}
 
-    assert raised == set(re.findall(r"(?m)^\| `(\w+)` \| (critical|warning|info) \|", MANUAL))
+    listed = [
+        (kind, severity.lower())
+        for severity, section in re.findall(r"(?ms)^### (Critical|Warning|Info)\n(.*?)(?=^#|\Z)", MANUAL)
+        for kinds in re.findall(r"(?m)^- (.*?): ", section)
+        for kind in re.findall(r"`(\w+)`", kinds)
+    ]
+
+    assert sorted(listed) == sorted(raised)
