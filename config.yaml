@@ -5,7 +5,7 @@ database: sqlite:///shop.db  # the sales are read from here: sqlite, postgresql 
 # output_database: ${WAREHOUSE_URL}  # the results are written here; default: the same database
 timezone: UTC  # where a business day starts and ends, such as Europe/London
 
-# Where the data is. By default, in tables named sales, items, inventory, open_orders, stockouts, prices,
+# Where the data is. By default, in tables named sales, items, inventory, open_orders, receipts, stockouts, prices,
 # promotions, events, drivers, locations, components, suppliers and overrides. Only sales is required.
 # inputs:
 #   sales: {table: order_lines, columns: {date: ordered_at, item_id: sku, quantity: qty}}
@@ -23,7 +23,7 @@ forecast:
 policy:  # for items and suppliers that do not state their own
   lead_time_days: 7  # from placing an order until it can be sold
   review_days: 7  # between one order and the next
-  objective: service  # meet the service level, or have the least expected cost
+  objective: service  # or fill_rate for a share of units served, or cost for the least expected cost
   service_level: 0.95  # the chance of not running out between two deliveries
   shortage: lost  # demand that finds no stock is lost, or backordered
 
