@@ -116,6 +116,7 @@ def _gather(published: Published) -> Contents:
         "urgent": line.status == "urgent",
         "transfer": line.status == "transfer",
         "waiting": (line.status == "wait") & IS_BOUGHT,
+        "unvalued": (line.on_hand > 0) & line.unit_cost.is_(None),
         "stocked": line.on_hand.is_not(None),
     }
     return Contents(

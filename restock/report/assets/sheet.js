@@ -108,9 +108,9 @@ function copySheet() {
   document.oncopy = null;
 }
 
-// Paper gets the open item, or else the order, or else the report with its list drawn out.
+// Paper gets the open item, or else the sheet that the list was filtered to, or else the report with its list drawn out.
 function prepareToPrint() {
-  const { title, lines } = byId("item").open ? {} : currentSheet();
+  const { title, lines } = byId("item").open || place.section !== "orders" ? {} : currentSheet();
   const warning = warningText();
   const before = { title: document.title, shown: list.shown };
   if (lines) {
@@ -128,7 +128,7 @@ function prepareToPrint() {
   addEventListener("afterprint", restore, { once: true });
 }
 
-byId("print").onclick = () => print();
+byId("print").onclick = () => (filter({}), print());
 byId("save").onclick = saveSheet;
 byId("copy").onclick = copySheet;
 addEventListener("beforeprint", prepareToPrint);
