@@ -5,10 +5,22 @@ from typing import TYPE_CHECKING
 from restock.core.errors import ConfigError, InputError, LockedError, RestockError
 
 if TYPE_CHECKING:
-    from restock.api import forecast, run
+    from restock.api import Recommendations, backtest, forecast, forecast_groups, forecast_totals, recommend, run
 
 __version__ = "0.2.0"
-__all__ = ["ConfigError", "InputError", "LockedError", "RestockError", "forecast", "run"]
+__all__ = [
+    "ConfigError",
+    "InputError",
+    "LockedError",
+    "Recommendations",
+    "RestockError",
+    "backtest",
+    "forecast",
+    "forecast_groups",
+    "forecast_totals",
+    "recommend",
+    "run",
+]
 
 
 def __getattr__(name: str) -> object:

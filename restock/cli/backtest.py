@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from restock.cli.options import as_of_option, config_option
+from restock.core.limits import BACKTEST_DATES, BACKTEST_SERIES
 
 if TYPE_CHECKING:
     from restock.config.settings import Settings
@@ -21,8 +22,12 @@ POSITIVE = click.IntRange(min=1)
 @click.option(
     "--days", type=POSITIVE, help="Days to replay.  [default: 182 or three covers, within half of the history]"
 )
-@click.option("--dates", type=POSITIVE, default=13, show_default=True, help="Train anew on at most so many dates.")
-@click.option("--series", type=POSITIVE, default=1000, show_default=True, help="Sample at most so many series.")
+@click.option(
+    "--dates", type=POSITIVE, default=BACKTEST_DATES, show_default=True, help="Train anew on at most so many dates."
+)
+@click.option(
+    "--series", type=POSITIVE, default=BACKTEST_SERIES, show_default=True, help="Sample at most so many series."
+)
 @click.option(
     "--output", "-o", type=click.Path(file_okay=False, path_type=Path), help="A folder to write the tables to, as CSV."
 )

@@ -7,3 +7,4 @@ MAX_ID_LENGTH = 190  # two ids and a run's key must fit in one MySQL index entry
 MAX_DAYS_AHEAD = 1095  # for a lead time or a review period
 MAX_TIERS = 10  # locations that an item passes through
 MAX_CONFIG_BYTES = 1_000_000
+BACKTEST_DATES, BACKTEST_SERIES = 13, 1000  # unless more are asked for

@@ -16,12 +16,11 @@ from restock.evaluation.actuals import Actuals
 from restock.evaluation.guards.guard import Guard
 from restock.groups.forecasts import GroupForecasts
 from restock.job.announce import announce_failure, announce_success
-from restock.job.pipeline import Basis, conclude, plan, prepare
+from restock.job.pipeline import Basis, plan, prepare
 from restock.job.review import Review
 from restock.job.standing import Standing
 from restock.job.summary import RunSummary, log_summary
 from restock.planning.decision import Decision
-from restock.planning.requirements import Requirements
 from restock.results.memory import empty_shelves
 from restock.results.publishing import Handover, open_run
 from restock.sources.reading import read_inputs
@@ -56,20 +55,18 @@ def _run(settings: Settings, as_of: date, dry_run: bool, accept_changes: bool) -
         basis, guard = prepare(standing.inputs, settings, as_of, standing.guard), standing.guard
         planned, series = plan(basis, settings), len(basis.terms)
 
-        review, requirements = Review(basis.history, planned.holdout), []
+        review = Review(basis, guard, planned.holdout)
         groups = GroupForecasts(basis.history, basis.inputs.sales, basis.terms.objective.price)
         with progress("Forecasting series", series) as advance:
             for batch in planned.batches():
                 complete = groups.add(batch.rows, batch.forecasts, batch.means)
                 run.write_forecasts(batch.forecasts, complete, len(batch.requirements))
                 review.add(batch)
-                requirements.append(batch.requirements)
                 advance(len(batch.requirements))
 
-        decision = conclude(basis, Requirements.concat(requirements), guard)
-        del requirements
+        decision = review.decide()
         run.write_recommendations(decision)
-        findings = review.findings(decision, run.memory, basis.alerts + guard.alerts)
+        findings = review.findings(decision, run.memory)
         run.publish(findings, _handover(basis, guard, decision) if standing.is_current else None, standing.is_on_record)
     return RunSummary(
         run_id=run.run_id,

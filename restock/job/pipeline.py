@@ -112,17 +112,6 @@ def conclude(basis: Basis, requirements: Requirements, guard: Guard) -> Decision
     return guard.check_orders(decide(requirements, basis.terms, basis.stock), basis.history)
 
 
-def forecast_all(history: History, settings: Settings) -> pd.DataFrame:
-    """The period forecasts alone, in one table."""
-    forecaster, keys = train(history, settings.forecast, 0, worker_count(settings.compute)), history.series[KEYS]
-    parts = map_in_order(
-        lambda rows: forecast_rows(forecaster.forecast(rows), keys[rows]), history.partitions, settings.compute
-    )
-    forecasts = pd.concat(parts).astype(dict.fromkeys([*KEYS, "model"], "str"))
-    is_sorted = keys.item_id.is_monotonic_increasing  # unless a family has drawn its items together
-    return (forecasts if is_sorted else forecasts.sort_values(KEYS, kind="stable")).reset_index(drop=True)
-
-
 def forecast_rows(forecast: PartitionForecast, keys: pd.DataFrame, levels: Sequence[float] = QUANTILES) -> pd.DataFrame:
     quantiles, mean, models = forecast.periods(levels)
     calendar, (count, horizon) = forecast.calendar, mean.shape

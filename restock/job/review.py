@@ -1,13 +1,12 @@
-"""Watches a run's batches go by, and sums the run up once it has decided."""
+"""Gathers a run's batches as they go by, has the decision made, and sums the run up."""
 
 from dataclasses import replace
 
 import pandas as pd
 
-from restock.core.alerts import Alert
-from restock.demand.history import History
 from restock.evaluation.drift import drift_alerts
 from restock.evaluation.findings import Findings
+from restock.evaluation.guards.guard import Guard
 from restock.evaluation.holdout import Holdout
 from restock.evaluation.live import Followed, live_outcomes, tracked_levels, tracked_rows, tracked_series
 from restock.evaluation.metrics import metric_rows, service_rows
@@ -15,32 +14,41 @@ from restock.evaluation.ranking import Shortlist
 from restock.evaluation.segments import segments_of
 from restock.evaluation.service import Covers
 from restock.evaluation.stock import stock_alerts
-from restock.job.pipeline import Batch
+from restock.job.pipeline import Basis, Batch, conclude
 from restock.planning.cash import plan_months
 from restock.planning.decision import Decision
 from restock.planning.purchases import limit_alerts, minimum_alerts, purchase_orders
 from restock.planning.reasons import order_alerts
+from restock.planning.requirements import Requirements
 from restock.planning.shortfalls import chain_alerts
 from restock.planning.unseen import unseen_alerts
 from restock.results.memory import Memory
 
 
 class Review:
-    def __init__(self, history: History, holdout: Holdout | None) -> None:
-        self.history, self.holdout = history, holdout
-        self._is_tracked = tracked_series(history.series)
+    def __init__(self, basis: Basis, guard: Guard, holdout: Holdout | None) -> None:
+        self.basis, self.history, self.guard, self.holdout = basis, basis.history, guard, holdout
+        self._is_tracked = tracked_series(basis.history.series)
         self._alerts = Shortlist()
         self._tracked: list[pd.DataFrame] = []
         self._followed: list[Followed] = []
+        self._requirements: list[Requirements] = []
 
     def add(self, batch: Batch) -> None:
         self._alerts.add(batch.alerts)
+        self._requirements.append(batch.requirements)
         self._followed.append(replace(batch.followed, rows=batch.followed.rows + batch.rows.start))
         self._tracked.append(
             tracked_rows(batch.forecasts, self._is_tracked[batch.rows], self.history.calendar.frequency)
         )
 
-    def findings(self, decision: Decision, memory: Memory, alerts: list[Alert]) -> Findings:
+    def decide(self) -> Decision:
+        """After the last batch."""
+        requirements, self._requirements = Requirements.concat(self._requirements), []
+        return conclude(self.basis, requirements, self.guard)
+
+    def findings(self, decision: Decision, memory: Memory) -> Findings:
+        alerts = self.basis.alerts + self.guard.alerts
         history, segments = self.history, segments_of(self.history)
         outcomes = ({"holdout": self.holdout.outcomes(history)} if self.holdout else {}) | {
             "live": live_outcomes(history, memory.issued)

@@ -111,7 +111,7 @@ def resolve_terms(
         shelf_life_days=series.shelf_life_days.to_numpy(),
         discontinued=series.discontinued.to_numpy(),
     )
-    objective = _objective(series, _current_prices(series, inputs.prices, as_of), policy, route)
+    objective = _objective(series, prices_of(series, inputs.prices, as_of), policy, route)
     return Terms(
         *(labels, timing, supply, objective),
         overrides=place_overrides(series, timing, inputs.overrides, as_of),
@@ -139,7 +139,7 @@ def _is_weighed(route: Route, decimals: Ints) -> Flags:
     return route.echelon(decimals, np.maximum) > 0
 
 
-def _objective(series: pd.DataFrame, current_price: pd.Series, policy: PolicySettings, route: Route) -> Objective:
+def _objective(series: pd.DataFrame, price: Floats, policy: PolicySettings, route: Route) -> Objective:
     if route.is_supplied.any():
         # A warehouse's shortage is its stores' shortage, and the stores of one chain are much alike.
         is_in_chain = route.is_supplied | (route.tier > 0)
@@ -155,14 +155,15 @@ def _objective(series: pd.DataFrame, current_price: pd.Series, policy: PolicySet
         by_cost=has_costs & (policy.objective == "cost"),
         lacks_costs=~has_costs & (policy.objective == "cost"),
         unit_cost=series.unit_cost.to_numpy(),
-        price=series.price.fillna(current_price).to_numpy(),
+        price=price,
         holding_cost=series.holding_cost.to_numpy(),
         shortage_cost=series.shortage_cost.to_numpy(),
         source_holding_cost=series.holding_cost.fillna(0).to_numpy()[route.source] * route.is_supplied,
     )
 
 
-def _current_prices(series: pd.DataFrame, prices: pd.DataFrame, as_of: date) -> pd.Series:
+def prices_of(series: pd.DataFrame, prices: pd.DataFrame, as_of: date) -> Floats:
+    """From `items`, or else the one in force."""
     past = prices[prices.date <= pd.Timestamp(as_of)].sort_values(["date", "price"])
     latest = past.drop_duplicates(KEYS, keep="last")[[*KEYS, "price"]].astype(dict.fromkeys(KEYS, "str"))
-    return look_up(series, latest, "item_id").price
+    return series.price.fillna(look_up(series, latest, "item_id").price).to_numpy()

@@ -44,4 +44,6 @@ def test_when_the_api_example_runs_then_it_finds_the_saturday_peak_and_every_arg
     names = {}
     exec(re.search(r"(?s)```python\n(.*?)```", API)[1], names)
     assert list(names["forecasts"].p50) == [6, 6, 6, 10, 6, 6, 6]
-    assert set(inspect.signature(restock.forecast).parameters) <= set(re.findall(r"`(\w+)`", API))
+    functions = [getattr(restock, name) for name in restock.__all__ if name.islower()]
+    arguments = {name for function in functions for name in inspect.signature(function).parameters}
+    assert {*restock.__all__, *arguments} <= set(re.findall(r"`(?:restock\.)?(\w+)`", API))
