@@ -11,5 +11,5 @@ SELECT
     risk_before_arrival,
     money_at_risk
 FROM restock_current_recommendations
-WHERE risk_before_arrival >= 0.5 AND status <> 'discontinued'
+WHERE risk_before_arrival >= 0.5 AND status NOT IN ('discontinued', 'kit')
 ORDER BY COALESCE(money_at_risk, -1) DESC, expected_shortage DESC, item_id, location_id;

@@ -1,14 +1,23 @@
 """`restock_outcomes` against the sales table and the forecasts that each night's views showed."""
 
+from functools import partial
+
 import pandas as pd
 import pytest
 
 from restock.core.errors import RestockError
+from restock.job import nightly as job
 from restock.results import outcomes, publishing
-from tests.support.nights import SERIES, Shop, night, shop_tables
+from tests.support.dashboards import dashboard_queries
+from tests.support.nights import SERIES, Shop, night, plan_once, shop_tables
 from tests.support.shops import execute
 
 KEY, FORECAST = ["period_start", "item_id", "location_id"], ["p05", "p50", "p95", "mean"]
+
+
+@pytest.fixture(autouse=True)
+def plans_made_once(monkeypatch):
+    monkeypatch.setattr(job, "plan", partial(plan_once, with_holdout=False))
 
 
 def dated(rows):
@@ -55,6 +64,8 @@ def test_when_nights_are_missed_or_run_again_and_sales_come_late_then_each_day_h
     assert_true(shop, shown, {1: 1, 2: 1, 3: 1, 4: 4})
     assert table(shop).in_stock.all() and not table(shop).lost.any()
     assert shop.value("SELECT count(*) FROM restock_outcome_periods") == 4
+    drawn = dashboard_queries(shop)["forecast_against_actual"]
+    assert drawn.sold.dropna().tolist() == table(shop).groupby("period_start").sold.sum().tolist()
 
 
 def test_when_a_run_does_not_become_current_then_it_changes_nothing_then_or_later(sqlite_shop, monkeypatch):
@@ -127,6 +138,7 @@ def test_when_a_shelf_stays_empty_over_a_missed_night_then_all_those_days_lose_t
     out = table(shop).query("in_stock == 0")
     assert out.index.tolist() == [(pd.Timestamp(night(day)), "bread", "north") for day in range(3)]
     assert out.lost.tolist() == pytest.approx(out["mean"].tolist(), abs=0.001)
+    assert dashboard_queries(shop)["stock_health"].lost_value.sum() == pytest.approx(3 * out.lost.sum(), abs=0.02)
 
 
 def test_when_one_old_sale_changes_then_no_other_day_or_bucket_is_read_back(sqlite_shop, monkeypatch):

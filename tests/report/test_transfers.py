@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from tests.report.grocer import SETTINGS, day, read_csv, recommended, run_on, succeed, written
+from tests.support.dashboards import dashboard_queries
 from tests.support.explanations import explained, the_sum
 from tests.support.nights import Shop
 
@@ -65,6 +66,16 @@ def test_when_stores_are_supplied_then_each_has_a_pick_list_outside_the_purchase
     assert "north" not in succeed(chain, "orders", "--supplier", "MILL")
     assert "Pick list for south" in succeed(chain, "orders", "--location", "depot")
     assert "milk" not in succeed(chain, "orders", "--transfers")
+
+
+def test_when_a_dashboard_asks_then_transfers_are_apart_from_purchases(chain):
+    results = dashboard_queries(chain)
+    transfers = results["transfers"].set_index("location_id")
+
+    for store in STORES:
+        units = sum(float(quantity) for _, quantity in shipped(chain, store))
+        assert list(transfers.loc[store, ["source_location_id", "units", "short_lines"]]) == ["depot", units, 1]
+    assert results["orders_by_supplier"].lines_without_cost.sum() == 0
 
 
 def test_when_files_are_written_then_purchases_and_transfers_never_share_one(chain, tmp_path):

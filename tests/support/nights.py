@@ -50,13 +50,13 @@ class FinishedPlan:
 PLANS = {}
 
 
-def plan_once(basis, settings):
+def plan_once(basis, settings, with_holdout=True):
     """The real plan, worked out once for each set of inputs. Most tests here are about what happens after it."""
     tables = [table.to_csv() for table in vars(basis.inputs).values() if isinstance(table, pd.DataFrame)]
     grids = basis.history.demand[:].tobytes(), basis.stock.available.tobytes(), basis.history.series.to_csv()
-    key = (*tables, *grids, basis.terms.as_of, settings.forecast, settings.policy)
+    key = (*tables, *grids, basis.terms.as_of, settings.forecast, settings.policy, with_holdout)
     if key not in PLANS:
-        made = plan(basis, settings)
+        made = plan(basis, settings, with_holdout=with_holdout)
         PLANS[key] = pickle.dumps(FinishedPlan(made.holdout, list(made.batches())))
     return pickle.loads(PLANS[key])
 
