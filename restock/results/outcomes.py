@@ -80,10 +80,11 @@ def _keep(session: Session, span: Span, calendar: Calendar, days: int) -> bool:
 def _runs_that_were_current(connection: Connection, frequency: str) -> list[Run]:
     """Those that still have their forecasts, the earliest first. A back-dated run was not issued before anything."""
     latest, sources = date.min, []
-    for run in connection.execute(select(runs).where(runs.c.status == "succeeded").order_by(runs.c.run_id)):
+    published = select(runs).where(runs.c.status.in_(["succeeded", "superseded"])).order_by(runs.c.run_id)
+    for run in connection.execute(published):
         if run.as_of >= latest:
             latest = run.as_of
-            sources += [run] if run.frequency == frequency and not run.trimmed else []
+            sources += [run] if (run.status, run.frequency, run.trimmed) == ("succeeded", frequency, False) else []
     return sources
 
 

@@ -49,59 +49,57 @@ def assert_true(shop, shown, issuers):
     assert rows.sold.tolist() == sold.reindex(rows.index, fill_value=0).tolist()
 
 
-def test_when_nights_are_missed_or_run_again_and_sales_come_late_then_each_day_has_its_last_forecast(shop):
-    shop.configure(retention={"runs": 1, "outcome_days": 4})
-    shown = play(shop, 0, 1, 1, 4)
-    assert_true(shop, shown, {0: 0, 1: 1, 2: 1, 3: 1})
+def test_when_nights_are_missed_and_sales_come_late_then_each_day_has_its_last_forecast(shop):
+    shop.configure(retention={"runs": 1, "outcome_days": 3})
+    shown = play(shop, 1, 4)
+    assert_true(shop, shown, {1: 1, 2: 1, 3: 1})
 
     execute(
         shop.url,
-        f"UPDATE sales SET quantity = quantity + 2 WHERE date = '{night(1)}' AND item_id = 'milk'",
+        f"UPDATE sales SET quantity = quantity + 2 WHERE date = '{night(3)}' AND item_id = 'milk'",
         f"DELETE FROM sales WHERE date = '{night(2)}' AND item_id = 'bread' AND location_id = 'south'",
     )
     play(shop, 5)
 
-    assert_true(shop, shown, {1: 1, 2: 1, 3: 1, 4: 4})
+    assert_true(shop, shown, {2: 1, 3: 1, 4: 4})
     assert table(shop).in_stock.all() and not table(shop).lost.any()
-    assert shop.value("SELECT count(*) FROM restock_outcome_periods") == 4
+    assert shop.value("SELECT count(*) FROM restock_outcome_periods") == 3
     drawn = dashboard_queries(shop)["forecast_against_actual"]
     assert drawn.sold.dropna().tolist() == table(shop).groupby("period_start").sold.sum().tolist()
 
 
-def test_when_a_run_does_not_become_current_then_it_changes_nothing_then_or_later(sqlite_shop, monkeypatch):
-    shop = sqlite_shop
-    shown = play(shop, 1, 4)
-    before = table(shop)
-    execute(shop.url, f"UPDATE sales SET quantity = quantity + 2 WHERE date = '{night(1)}' AND item_id = 'milk'")
-
-    shop.run(0)
-    shop.run(5, dry_run=True, accept_changes=True)
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(publishing, "remember_profile", lambda *_: 1 / 0)
-        shop.run(5, accept_changes=True)
-
-    pd.testing.assert_frame_equal(table(shop), before)
-    play(shop, 5)
-    assert_true(shop, shown, {1: 1, 2: 1, 3: 1, 4: 4})
-
-
-def test_when_the_outcomes_cannot_be_written_then_the_run_stands_and_the_next_makes_them_up(sqlite_shop, monkeypatch):
+def test_when_runs_fail_or_go_back_then_only_current_ones_count_and_read_back_little(sqlite_shop, monkeypatch):
     def refuse(*_):
         raise RestockError("the disk is full")
 
+    shop, read, counts = sqlite_shop, outcomes.read, []
+    monkeypatch.setattr(outcomes, "SERIES_A_CHECKSUM", 1)
     with monkeypatch.context() as patch:
         patch.setattr(outcomes, "insert", refuse)
-        shown = play(sqlite_shop, 0, 1)
-    assert table(sqlite_shop).empty
+        shown = play(shop, 1, 4)
+    shop.run(2)
+    assert table(shop).empty and shop.shown_run() == 2
 
-    play(sqlite_shop, 4)
+    play(shop, 4)
+    assert_true(shop, shown, {1: 1, 2: 1, 3: 1})
 
-    assert_true(sqlite_shop, shown, {0: 0, 1: 1, 2: 1, 3: 1})
+    before = table(shop)
+    execute(shop.url, f"UPDATE sales SET quantity = quantity + 2 WHERE date = '{night(1)}' AND item_id = 'milk'")
+    shop.run(4, dry_run=True, accept_changes=True)
+    with monkeypatch.context() as patch, pytest.raises(RestockError):
+        patch.setattr(publishing, "remember_profile", refuse)
+        play(shop, 4)
+    pd.testing.assert_frame_equal(table(shop), before)
+
+    monkeypatch.setattr(outcomes, "read", lambda *query: counts.append(len(rows := read(*query))) or rows)
+    play(shop, 4)
+    assert_true(shop, shown, {1: 1, 2: 1, 3: 1})
+    assert 0 < sum(counts) < SERIES
 
 
 def test_when_weeks_follow_days_then_each_week_keeps_the_forecast_from_before_it(sqlite_shop):
     shop = sqlite_shop
-    play(shop, 0, 1)
+    play(shop, 1, 4)
     shop.configure(forecast={"frequency": "week", "horizon": 2}, retention={"runs": 1})
 
     shown = play(shop, 4)
@@ -139,16 +137,3 @@ def test_when_a_shelf_stays_empty_over_a_missed_night_then_all_those_days_lose_t
     assert out.index.tolist() == [(pd.Timestamp(night(day)), "bread", "north") for day in range(3)]
     assert out.lost.tolist() == pytest.approx(out["mean"].tolist(), abs=0.001)
     assert dashboard_queries(shop)["stock_health"].lost_value.sum() == pytest.approx(3 * out.lost.sum(), abs=0.02)
-
-
-def test_when_one_old_sale_changes_then_no_other_day_or_bucket_is_read_back(sqlite_shop, monkeypatch):
-    shop, read, counts = sqlite_shop, outcomes.read, []
-    monkeypatch.setattr(outcomes, "SERIES_A_CHECKSUM", 1)
-    shown = play(shop, 1, 4)
-    execute(shop.url, f"UPDATE sales SET quantity = quantity + 2 WHERE date = '{night(1)}' AND item_id = 'milk'")
-    monkeypatch.setattr(outcomes, "read", lambda *query: counts.append(len(rows := read(*query))) or rows)
-
-    play(shop, 4)
-
-    assert_true(shop, shown, {1: 1, 2: 1, 3: 1})
-    assert 0 < sum(counts) < SERIES

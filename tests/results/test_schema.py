@@ -57,11 +57,13 @@ def test_when_a_database_is_migrated_then_it_is_as_the_metadata_defines_it(new_d
 
 
 def test_when_the_manual_lists_tables_and_columns_then_they_are_those_of_the_code():
-    sections = re.findall(r"(?ms)^### `(\w+)`\n(.*?)(?=^#|\Z)", (ROOT / "docs" / "output-tables.md").read_text())
+    page = (ROOT / "docs" / "output-tables.md").read_text()
+    sections = re.findall(r"(?ms)^### `(\w+)`\n(.*?)(?=^#|\Z)", page)
+    cells = [(name, " ".join(re.findall(r"(?m)^- (`.*?`)(?::|$)", text))) for name, text in sections]
 
     listed = {
-        name: sorted(re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\| (`.*?) \|", text))))
-        for name, text in sections
+        name: sorted(re.findall(r"`(\w+)`", text))
+        for name, text in cells + re.findall(r"(?m)^\| `(restock_\w+)` \| (`.*?) \|", page)
     }
 
     assert listed == {name: sorted(table.columns.keys()) for name, table in metadata.tables.items()}
