@@ -81,10 +81,12 @@ def test_when_an_item_is_opened_then_back_forward_and_its_address_keep_the_list_
     assert (page.run("return scrollY"), shown()) == (pytest.approx(scrolled, abs=1), before)
     page.driver.forward()
     assert page.until(lambda: page.texts("#item-title")) == before[2][:1]
+    page.act().send_keys(Keys.ESCAPE).perform()
+    page.until(lambda: "item" not in page.address)
 
     visit(report, address)
     assert page.texts("#item-title") == before[2][:1]
-    page.act().send_keys(Keys.ESCAPE).perform()
+    page.click("#item-close")
     page.until(lambda: "item" not in page.address)
     page.click("nav [href='#alerts']")
     visit(report, "#orders?view=gone&supplier=gone&sort=gone&item=gone")

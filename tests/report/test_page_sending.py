@@ -73,7 +73,8 @@ def test_when_an_order_is_under_its_minimum_then_the_page_says_what_the_command_
 def test_when_a_line_was_recorded_since_the_run_then_it_is_not_sent_again(awkward, visit):
     page = visit(awkward.folder / "report.html", "#orders?supplier=MILL&location=north")
     assert "Recorded since the run, and not in this total: 1 line." in page.texts("#remarks-shown li")
-    assert "2 lines without a cost left out" in page.text("#health")
+    unvalued = len(recommended(awkward, "item_id = 'spiceS1' AND on_hand > 0"))
+    assert re.search(rf"{unvalued} lines? without a cost left out", page.text("#health"))
     page.click("#copy")
     assert ("Rye" in (copied := page.pasted()), "Loose tea" in copied) == (True, False)
 
