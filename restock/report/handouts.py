@@ -61,9 +61,9 @@ def _earlier_files(folder: Path) -> list[Path]:
 
 
 def _digest(path: Path) -> str:
-    return hashlib.sha256(
-        unicodedata.normalize("NFC", path.name).encode(errors="replace") + path.read_bytes()
-    ).hexdigest()
+    """Of its name too, or a buyer's copy would pass for ours."""
+    name = unicodedata.normalize("NFC", path.name).encode(errors="replace")
+    return hashlib.sha256(name + path.read_bytes()).hexdigest()
 
 
 def _handouts(orders: OrderList) -> Iterator[tuple[str, str, pd.DataFrame, list[str]]]:

@@ -258,7 +258,10 @@ def show_written(screen: Screen, orders: OrderList, path: Path, files: Sequence[
         if (lines.status == "wait").any():
             screen.say("Take out the lines for later order days before you import it, or they will count as placed.")
         screen.say("Once they are placed, and unless your own system records them:")
-        screen.say(f"  restock import open_orders {shlex.quote(str(path))} --add", whole=True)
+        has_others = path.is_dir() and set(path.glob("[!.]*")) != set(files)  # which the folder's import would take in
+        screen.say(
+            f"  restock import open_orders {shlex.join(map(str, files if has_others else [path]))} --add", whole=True
+        )
 
 
 def _show_top(screen: Screen, orders: OrderList) -> None:

@@ -1,5 +1,7 @@
 """`restock explain` on a past run, and what moved an order."""
 
+from datetime import timedelta
+
 import pandas as pd
 import pytest
 
@@ -9,54 +11,69 @@ from restock.results.retention import apply_retention
 from restock.results.session import Session
 from tests.report.grocer import day, recommended
 from tests.support.explanations import explained, the_sum
-from tests.support.known_demand import Steady, recommend_one
+from tests.support.known_demand import MONDAY, Steady, recommend_all
 from tests.support.shops import execute
 
-
-def version(rate=10, on_hand=60, steps=True, **inputs):
-    row = recommend_one(Steady(rate), on_hand, **inputs)
-    row = pd.DataFrame([row]).assign(**({} if steps else {"steps": ""}), factors="")
-    return Version(next(row.itertuples()), day(0))
-
-
-@pytest.mark.parametrize(
-    ("before", "now", "cause"),
-    [
-        ({}, {"on_hand": 100}, "on hand, from 60 to 100"),
-        ({"on_hand": 900}, {"on_hand": 100}, "on hand, from 900 to 100"),
-        ({"item": {"pack_size": 48}}, {"item": {"pack_size": 48}, "on_hand": 115}, "on hand, from 60 to 115"),
-        ({}, {"due": [(8, 40)]}, "on order, from 0 to 40"),
-        ({"on_hand": 120}, {"on_hand": 120, "stock": {"reserved": 20}}, "reserved, from 0 to 20"),
-        ({}, {"rate": 20}, "expected demand, from 140 to 280"),
-        ({}, {"service_level": 0.999}, "service level, from 0.95 to 0.999"),
-        ({"on_hand": 140}, {"on_hand": 140, "lead_time_days": 12}, "lead time in days, from 7 to 12"),
-        ({}, {"review_days": 14}, "days of cover, from 14 to 21"),
-        ({}, {"item": {"pack_size": 200}}, "pack size, from none to 200"),
-        ({}, {"item": {"min_order_quantity": 200}, "on_hand": 59}, "minimum order, from none to 200"),
-        ({}, {"override": {"max_stock": 40}}, "“Cut by the maximum stock”, from none to −"),
-        ({}, {"item": {"discontinued": True}}, "“Discontinued"),
-        ({"steps": False}, {"on_hand": 100}, "on hand, from 60 to 100"),
-    ],
-)
-def test_when_one_input_changes_then_it_alone_is_named_for_the_orders_change(before, now, cause):
-    (named,) = why_it_moved(version(**before), version(**now)).split("What moved it: ")[1].split(";")
-    assert named.startswith(cause)
+# What differs from an item that sells 10 a day and has 60 on hand: before, now, and the cause to be named.
+CHANGES = [
+    ({}, {"on_hand": 100}, "on hand, from 60 to 100"),
+    ({"on_hand": 900}, {"on_hand": 100}, "on hand, from 900 to 100"),
+    ({"pack_size": 48}, {"pack_size": 48, "on_hand": 115}, "on hand, from 60 to 115"),
+    ({}, {"quantity": 40}, "on order, from 0 to 40"),
+    ({"on_hand": 120}, {"on_hand": 120, "reserved": 20}, "reserved, from 0 to 20"),
+    ({}, {"rate": 20}, "expected demand, from 140 to 280"),
+    ({"on_hand": 120}, {"on_hand": 130, "rate": 15}, "expected demand, from 140 to 210"),
+    ({}, {"service_level": 0.999}, "service level, from 0.95 to 0.999"),
+    ({"on_hand": 140}, {"on_hand": 140, "lead_time_days": 12}, "lead time in days, from 7 to 12"),
+    ({}, {"review_days": 14}, "days of cover, from 14 to 21"),
+    ({}, {"pack_size": 200}, "pack size, from none to 200"),
+    ({}, {"min_order_quantity": 200, "on_hand": 59}, "minimum order, from none to 200"),
+    ({}, {"max_stock": 40}, "“Cut by the maximum stock”, from none to −"),
+    ({}, {"discontinued": True}, "“Discontinued"),
+]
+MORE_STOCK, MORE_DEMAND = 0, 5
 
 
-def test_when_inputs_pull_both_ways_then_the_one_that_won_is_named():
-    sentence = why_it_moved(version(on_hand=120), version(rate=15, on_hand=130))
-    assert (sentence.startswith("The order rose"), "expected demand" in sentence, "on hand" in sentence) == (1, 1, 0)
+@pytest.fixture(scope="session")
+def pairs():
+    """Each change's two lines, decided at once as items of one shop."""
+    lines = pd.DataFrame([{"rate": 10, "on_hand": 60} | own for *both, _ in CHANGES for own in both])
+    lines["item_id"] = lines["supplier_id"] = [f"{number:02}" for number in lines.index]
+    tables = {
+        "items": lines.drop(columns=["rate", "on_hand", "reserved", "quantity", "max_stock"]),
+        "inventory": lines[["item_id", "on_hand", "reserved"]],
+        "open_orders": lines[["item_id", "quantity"]].dropna().assign(due_date=MONDAY + timedelta(8)),
+        "overrides": lines[["item_id", "max_stock"]].dropna(),
+    }
+    rows = recommend_all(Steady(lines.rate), tables)[0].assign(factors="")
+    versions = [Version(row, MONDAY) for row in rows.itertuples()]
+    return list(zip(versions[::2], versions[1::2], strict=True))
 
 
-def test_when_a_promotion_lifts_the_forecast_then_it_is_named():
-    before, now = version(), version(rate=15)
-    before = before._replace(line=before.line._replace(factors='{"usual":140}'))
-    now = now._replace(line=now.line._replace(factors='{"usual":135,"promotion":1.5,"trend":1.04}'))
-    assert "to 210 (promotions and prices)." in why_it_moved(before, now)
+def altered(version, **columns):
+    return version._replace(line=version.line._replace(**columns))
 
 
-def test_when_the_order_is_the_same_or_not_known_then_no_cause_is_given():
-    assert why_it_moved(version(), version()) == why_it_moved(version(on_hand=None), version()) == ""
+@pytest.mark.parametrize("case", range(len(CHANGES)))
+def test_when_an_input_changes_then_it_alone_is_named_for_the_orders_change(pairs, case):
+    (named,) = why_it_moved(*pairs[case]).split("What moved it: ")[1].split(";")
+    assert named.startswith(CHANGES[case][-1])
+
+
+def test_when_the_earlier_line_has_no_steps_then_its_totals_give_the_cause(pairs):
+    before, now = pairs[MORE_STOCK]
+    assert why_it_moved(altered(before, steps=""), now).endswith("What moved it: on hand, from 60 to 100.")
+
+
+def test_when_a_promotion_lifts_the_forecast_then_it_is_named(pairs):
+    before, now = pairs[MORE_DEMAND]
+    before, now = altered(before, factors='{"usual":140}'), altered(now, factors='{"usual":135,"promotion":2.07}')
+    assert "to 280 (promotions and prices)." in why_it_moved(before, now)
+
+
+def test_when_the_order_is_the_same_or_not_known_then_no_cause_is_given(pairs):
+    before, now = pairs[MORE_STOCK]
+    assert why_it_moved(now, now) == why_it_moved(altered(before, order_quantity=float("nan")), now) == ""
 
 
 def test_when_a_past_day_is_asked_for_then_its_own_figures_are_shown(shop):

@@ -48,6 +48,7 @@ def test_when_the_folder_is_used_again_then_only_the_earlier_order_files_go(shop
     said = succeed(shop, "orders", "--split", tmp_path, "--supplier", "MILL", "--format", "csv")
     assert names(tmp_path) == [f"{MILL}.csv", "order-form.xlsx"]
     assert "Removed 2 files of an earlier list" in said
+    assert f"import open_orders {tmp_path / MILL}.csv --add" in said
 
 
 @pytest.mark.parametrize("name", [f"{MILL}.csv", f"{MILL} sent.csv"])
