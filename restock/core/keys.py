@@ -3,10 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from restock.core.arrays import Ints
+from restock.core.arrays import Flags, Ints
 
 TEXT = pd.StringDtype(na_value=np.nan)  # "str" in pandas 3; before it, "str" turns a missing value into "nan"
 KEYS = ["item_id", "location_id"]
+
+
+def is_among(ids: pd.Series | pd.Index, others: pd.Series | pd.Index) -> Flags:
+    """As `isin`, which goes through the others one by one in Python where they are Arrow's strings."""
+    return pd.Index(others.unique()).get_indexer(ids) >= 0
 
 
 def look_up(series: pd.DataFrame, table: pd.DataFrame, key: str) -> pd.DataFrame:

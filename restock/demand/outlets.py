@@ -5,7 +5,7 @@ import pandas as pd
 
 from restock.core.alerts import Alert
 from restock.core.arrays import Flags, Ints
-from restock.core.keys import locate
+from restock.core.keys import is_among, locate
 from restock.sources.inputs import Inputs
 
 
@@ -17,8 +17,8 @@ def find_on_sale(series: pd.DataFrame, has_history: Flags, location: Ints, input
     is_dated_here = locate(inputs.items[inputs.items.start_date.notna()], series) >= 0
     opens = (series.at_new_location & (~is_warehouse | (series.like_location != ""))) | is_dated_here
     is_announced = (series.like != "") | opens
-    is_part = series.item_id.isin(inputs.components.component_id) & ~series.is_kit
-    sells_alone = series.item_id.isin(series.item_id[has_history].unique()) | (series.like != "") | is_dated_here
+    is_part = is_among(series.item_id, inputs.components.component_id) & ~series.is_kit
+    sells_alone = is_among(series.item_id, series.item_id[has_history]) | (series.like != "") | is_dated_here
     on_sale = has_history | (
         (is_shop | opens)
         & (~is_warehouse | is_announced | series.start_date.notna())

@@ -7,7 +7,7 @@ from restock.core.arrays import Ints
 from restock.core.calendar import Calendar
 from restock.core.errors import InputError
 from restock.core.grids import linked_groups
-from restock.core.keys import KEYS, distinct_keys, look_up
+from restock.core.keys import KEYS, distinct_keys, is_among, look_up
 from restock.core.limits import MAX_SERIES
 from restock.demand.openings import new_locations, with_assortments, with_openings, with_usual_models
 from restock.sources.inputs import Inputs
@@ -35,7 +35,7 @@ def list_series(inputs: Inputs) -> pd.DataFrame:
     # An item that has only reached a warehouse so far is meant for the stores.
     warehouses = {*inputs.locations.supplied_from, *inputs.items.supplied_from.unique()} - {""}
     in_stores = series[~series.location_id.isin(warehouses) | series.location_id.isin(selling)]
-    is_placed = listed.item_id.isin(in_stores.item_id) | listed.item_id.isin(inputs.components.component_id)
+    is_placed = is_among(listed.item_id, in_stores.item_id) | is_among(listed.item_id, inputs.components.component_id)
     unplaced = listed.loc[~is_placed, ["item_id"]].drop_duplicates()
     locations = pd.DataFrame({"location_id": in_stores.location_id.unique() if len(series) else [""]})
     _refuse_too_many(len(series) + len(unplaced) * len(locations))

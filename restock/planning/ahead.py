@@ -40,9 +40,11 @@ class Ahead(Record):
 
     def by(self, day: Ints) -> Floats:
         """Straight between the points, and past the last at the last pace."""
-        rows, after = np.arange(len(day)), (self.days[:, 1:-1] < day[:, None]).sum(axis=1) + 1
-        start, low = self.days[rows, after - 1], self.demand[rows, after - 1].astype(float)
-        return low + ratio(self.demand[rows, after] - low, self.days[rows, after] - start) * (day - start)
+        before = np.arange(0, self.days.size, self.days.shape[1])
+        for point in self.days.T[1:-1]:
+            before += point < day
+        start, low = self.days.take(before), self.demand.take(before).astype(float)
+        return low + ratio(self.demand.take(before + 1) - low, self.days.take(before + 1) - start) * (day - start)
 
     def rate_after_cover(self, terms: Terms) -> Floats:
         """Units a day."""

@@ -28,6 +28,7 @@ class _Lines(Record):
     limits: Limits
     ahead: Ahead
     receipts: Dated  # due after the arrival of today's order
+    in_cover: Floats  # the demand from today's order to its cover's end
     safety_stock: Floats
     min_stock: Floats
     max_stock: Floats
@@ -45,6 +46,7 @@ def plan_ahead(
     lines = _Lines(
         *(timing, terms.supply, terms.season, terms.limits, requirements.ahead),
         receipts.where(receipts.day > timing.arrival[receipts.row]),
+        requirements.ahead.by(timing.cover) - requirements.ahead.by(timing.order_day),
         _safety_stock(requirements, terms, stock),
         *(terms.overrides.min_stock + in_stores, terms.overrides.max_stock + in_stores),
         terms.objective.backordered,
@@ -90,16 +92,19 @@ def _order(lines: _Lines, left: Floats, at_least: Floats, day: int, cover: Ints)
     """Up to the demand until the next delivery, plus a safety stock that grows with the root of the demand."""
     ahead, arrival, lots = lines.ahead, day + lines.timing.lead_time, LotSizes.of(lines.supply)
     before, by_end = ahead.by(arrival), ahead.by(cover)
-    growth = ratio(by_end - ahead.by(0 * cover + day), ahead.by(lines.timing.cover) - ahead.by(lines.timing.order_day))
+    growth = ratio(by_end - ahead.by(0 * cover + day), lines.in_cover)
     safety = np.fmax(lines.safety_stock * np.sqrt(growth.clip(min=0)), lines.min_stock)
     need = by_end - before + safety - left - _received(lines, arrival, cover - 1)
     # To the nearest unit: rounding up would buy one of every slow mover at once.
     need = np.maximum(round_down(need + lots.unit / 2, lots.unit), at_least)
-    life = np.nan_to_num(lines.supply.shelf_life_days, nan=MAX_DAYS_AHEAD).clip(max=MAX_DAYS_AHEAD).astype(np.int64)
-    fresh = np.where(life < MAX_DAYS_AHEAD, ahead.by(arrival + life) - before, np.nan)
-    last_day = np.where(lines.season.ends_by(cover + lines.timing.review), lines.season.end, arrival).astype(np.int64)
-    in_season = np.where(last_day > arrival, ahead.by(last_day) - before, np.nan)
-    most = (np.fmin(np.fmin(fresh, in_season), lines.max_stock) - left).clip(min=0)
+    most = lines.max_stock
+    if (spoils := lines.supply.shelf_life_days < MAX_DAYS_AHEAD).any():
+        life = np.where(spoils, lines.supply.shelf_life_days, 0).astype(np.int64)
+        most = np.fmin(most, np.where(spoils, ahead.by(arrival + life) - before, np.nan))
+    if (ends := lines.season.ends_by(cover + lines.timing.review) & (lines.season.end > arrival)).any():
+        last_day = np.where(ends, lines.season.end, arrival).astype(np.int64)
+        most = np.fmin(most, np.where(ends, ahead.by(last_day) - before, np.nan))
+    most = (most - left).clip(min=0)
     most = np.where(lines.season.is_off(arrival, cover), 0, most)
     wish = np.fmin(lots.in_packs(lots.at_minimum(need)), round_down(most, lots.pack))
     return pro_rata(wish * (wish >= lots.smallest), most, lots, lines.limits, day)

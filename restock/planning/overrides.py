@@ -94,7 +94,7 @@ def override_alerts(series: pd.DataFrame, overrides: pd.DataFrame) -> list[Alert
     return [
         Alert("warning", "unmatched_override", f"overrides: no item has the {name} {value!r}; spell it as in items")
         for name in ("category", "supplier_id")
-        for value in general[name][(general[name] != "") & ~general[name].isin(series[name])].unique()
+        for value in general[name][(general[name] != "") & ~general[name].isin(series[name].unique())].unique()
     ]
 
 

@@ -12,12 +12,13 @@ import pandas as pd
 from sqlalchemy import Connection, select, update
 
 from restock import __version__
-from restock.config.settings import Settings
+from restock.config.settings import ComputeSettings, Settings
 from restock.core.calendar import Calendar
 from restock.core.database import connect
 from restock.core.errors import RestockError
 from restock.core.grids import slices
 from restock.core.logs import cause_of
+from restock.core.parallel import map_in_order
 from restock.evaluation.actuals import Actuals
 from restock.evaluation.findings import Findings
 from restock.evaluation.guards.profile import Profile
@@ -36,7 +37,7 @@ from restock.results.session import Session
 
 log = logging.getLogger(__name__)
 
-LINES_A_TRANSACTION = 10_000
+LINES_A_TRANSACTION = 5_000
 
 
 @dataclass(frozen=True)
@@ -101,9 +102,13 @@ class RunWriter:
                 insert(connection, schema.recommendations, rows.assign(run_id=self.run_id))
                 insert(connection, schema.plan, plan.assign(run_id=self.run_id))
 
-        for part in slices(len(decision), LINES_A_TRANSACTION):
+        def in_rows(part: slice) -> tuple[pd.DataFrame, pd.DataFrame]:
             own = decision.take(part)
-            self.session.transaction(partial(write_once, rows=recommendation_rows(own), plan=plan_rows(own)))
+            return recommendation_rows(own), plan_rows(own)
+
+        # One part is put into words while the one before it is written.
+        for rows, plan in map_in_order(in_rows, slices(len(decision), LINES_A_TRANSACTION), ComputeSettings(workers=1)):
+            self.session.transaction(partial(write_once, rows=rows, plan=plan))
 
     def publish(self, findings: Findings, handover: Handover | None, is_on_record: bool) -> None:
         """A run that is not `is_on_record` ends as superseded by the one that its date already has."""

@@ -1,7 +1,7 @@
 """Rows out of a database in batches.
 
-PyMySQL takes each row apart in Python, which would cost a fifth of a run. So MySQL joins the rows of a large table into
-long strings, and Arrow takes these apart. Other drivers are quick enough as they are.
+A driver spends longer making a Python object of each value than the database does finding it, which would cost a fifth
+of a run. So MySQL and SQLite join the values of a large table into long strings, and Arrow takes these apart.
 """
 
 import re
@@ -14,6 +14,7 @@ from uuid import UUID
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import sqlalchemy as sa
 from pyarrow import csv
 
@@ -25,6 +26,7 @@ Batches = Generator[Callable[[], pd.DataFrame]]  # each needs no connection, so 
 BATCH_ROWS = 250_000
 SEPARATOR = "\x1f"
 WHOLE_FRACTION = r"^-?\d+\.0+$|^\d(?:\.\d+)?e\+?[12]\d$"  # the number 42.0 is the id 42, but the text "42.0" is not
+PERHAPS_BINARY = r"\p{C}"  # a character that does not print, in the syntax of Arrow's RE2
 BINARY_ID = re.compile(r"0x[0-9a-f]+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")  # as `_spell_binary` writes one
 UUID_BYTES = 16
 MYSQL_GROUPS = 1024  # keeps each string of a table of 300 million rows within the usual packet of 16 MB
@@ -39,8 +41,11 @@ class CannotPack(Exception):
 def fetch(connection: sa.Connection, relation: Relation, where: Sequence[Any], *, pack: bool) -> Batches:
     """The relation's rows, untyped, under our column names."""
     query = select_rows(relation, where, connection.dialect.name)
-    if pack and TABLES[relation.table].large and connection.dialect.name == "mysql":
-        return _packed(connection, query)
+    if pack and TABLES[relation.table].large:
+        if connection.dialect.name == "mysql":
+            return _packed_by_hash(connection, query)
+        if connection.dialect.name == "sqlite" and _has_rowid(connection, relation):
+            return _packed_by_rowid(connection, query)
     return _plain(connection, query)
 
 
@@ -72,7 +77,7 @@ def _selected(relation: Relation, name: str, dialect: str) -> sa.ColumnElement[A
 
 
 def _is_id(name: str) -> bool:
-    return name.endswith(("_id", "replaces"))
+    return name.endswith(("_id", "replaces", "like", "supplied_from"))
 
 
 def _plain(connection: sa.Connection, query: sa.Select) -> Batches:
@@ -102,7 +107,47 @@ def _spell_binary(value: bytes) -> str:
     return str(UUID(bytes=value)) if len(value) == UUID_BYTES else f"0x{value.hex()}"
 
 
-def _packed(connection: sa.Connection, query: sa.Select) -> Batches:
+def _has_rowid(connection: sa.Connection, relation: Relation) -> bool:
+    """A view or a query has nothing to cut it into ranges by."""
+    if not isinstance(relation.rows, sa.TableClause) or "_rowid_" in map(str.lower, relation.type_codes):
+        return False
+    query = "SELECT upper(sql) FROM sqlite_master, pragma_encoding WHERE name = :name AND type = 'table'"
+    definition = connection.scalar(sa.text(f"{query} AND encoding = 'UTF-8'"), {"name": relation.rows.name})
+    return bool(definition) and "ROWID" not in definition and "VIRTUAL" not in definition
+
+
+def _packed_by_rowid(connection: sa.Connection, query: sa.Select) -> Batches:
+    rowid, columns = sa.literal_column("_rowid_", sa.Integer), query.selected_columns
+    rowids = sa.select(rowid).select_from(*query.get_final_froms()).order_by(rowid).limit(1)
+    strings = [sa.cast(sa.func.group_concat(_printed(column), SEPARATOR), sa.LargeBinary) for column in columns]
+    packing, start = query.with_only_columns(sa.func.count(), *strings), connection.scalar(rowids)
+    while start is not None:
+        end = connection.scalar(rowids.where(rowid >= start).offset(BATCH_ROWS))
+        count, *texts = connection.execute(
+            packing.where(rowid >= start, sa.true() if end is None else rowid < end)
+        ).one()
+        if count:
+            yield partial(_unpack_columns, texts, count, columns.keys())
+        start = end
+
+
+def _printed(column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
+    """SQLite prints an integer several times as fast as a fraction."""
+    whole = sa.cast(column, sa.Integer)
+    is_whole = (sa.func.typeof(column) == "real") & (column == whole)
+    return sa.func.ifnull(sa.case((is_whole, whole), else_=column) if column.name == "quantity" else column, "")
+
+
+def _unpack_columns(texts: list[bytes | None], count: int, names: list[str]) -> pd.DataFrame:
+    try:
+        values = [pc.split_pattern(pa.array([text or ""], pa.string()), SEPARATOR).flatten() for text in texts]
+        rows = pa.table([each.dictionary_encode() for each in values], names)
+    except pa.ArrowInvalid:
+        raise CannotPack from None  # not text, or a value holds the separator
+    return _verified(rows, count)
+
+
+def _packed_by_hash(connection: sa.Connection, query: sa.Select) -> Batches:
     connection.exec_driver_sql("SET SESSION group_concat_max_len = 1073741824")
     line = sa.func.concat_ws(SEPARATOR, *(sa.func.ifnull(column, "") for column in query.selected_columns))
     lines = sa.func.group_concat(line.op("SEPARATOR")("\n"))
@@ -134,10 +179,15 @@ def _unpack_lines(lines: list[bytes], count: int, names: list[str]) -> pd.DataFr
     dialect = csv.ParseOptions(delimiter=SEPARATOR, quote_char=False, ignore_empty_lines=False)
     types = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string())))
     try:
-        rows = csv.read_csv(pa.py_buffer(text), reading, dialect, types).to_pandas(use_threads=False)
+        rows = csv.read_csv(pa.py_buffer(text), reading, dialect, types)
     except pa.ArrowInvalid:
         raise CannotPack from None  # a value holds a separator
-    ids = [rows[name].cat.categories for name in filter(_is_id, names)]
-    if len(rows) != count or any(each.str.contains(WHOLE_FRACTION).any() for each in ids):
+    return _verified(rows, count)
+
+
+def _verified(table: pa.Table, count: int) -> pd.DataFrame:
+    ids = [chunk.dictionary for name in filter(_is_id, table.column_names) for chunk in table[name].chunks]
+    doubtful = f"{WHOLE_FRACTION}|{PERHAPS_BINARY}"
+    if len(table) != count or any(pc.any(pc.match_substring_regex(each, doubtful)).as_py() for each in ids):
         raise CannotPack
-    return rows
+    return table.to_pandas(use_threads=False)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from restock.core.arrays import Flags
 from restock.core.errors import InputError
-from restock.core.keys import KEYS, locate, look_up
+from restock.core.keys import KEYS, is_among, locate, look_up
 from restock.core.limits import MAX_TIERS
 from restock.core.spelling import listing, suggestion
 
@@ -101,7 +101,9 @@ def explode(keys: pd.DataFrame, components: pd.DataFrame) -> pd.DataFrame:
 
 def _parts(keys: pd.DataFrame, components: pd.DataFrame) -> pd.DataFrame:
     """One step down. A location's own recipe replaces the general one."""
-    kits = keys[KEYS].astype("str").assign(row=np.arange(len(keys)))[keys.item_id.isin(components.item_id).to_numpy()]
+    if components.empty:
+        return components.assign(row=np.zeros(0, np.int64))[["row", *KEYS, "quantity"]]
+    kits = keys[KEYS].astype("str").assign(row=np.arange(len(keys)))[is_among(keys.item_id, components.item_id)]
     is_general = components.location_id == ""
     local = kits.merge(components[~is_general], on=KEYS)
     general = kits[~kits.row.isin(local.row)].merge(components[is_general].drop(columns="location_id"), on="item_id")

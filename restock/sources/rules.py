@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from functools import cache
 from itertools import permutations
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from restock.core.alerts import Alert
 from restock.core.errors import InputError
-from restock.core.keys import KEYS, TEXT
+from restock.core.keys import KEYS, TEXT, is_among
 from restock.core.spelling import listing
 from restock.core.tables import TABLES
 from restock.sources.conversion import Converter
@@ -83,6 +84,11 @@ def assemble(
 
 
 def empty(name: str) -> pd.DataFrame:
+    return _without_rows(name).copy()
+
+
+@cache
+def _without_rows(name: str) -> pd.DataFrame:
     return Converter(name).convert(pd.DataFrame())
 
 
@@ -192,8 +198,8 @@ def _refuse_misspelt_ids(name: str, tables: dict[str, pd.DataFrame]) -> None:
             used(tables[other][key]) for other in ("sales", "items", "inventory") if other in tables.keys() - {name}
         ]
         own, known = used(tables[name][key]), lists[0].append(lists[1:])
-        wanting = known[~known.isin(own)] if name == "inventory" else known
-        _refuse_lookalikes(f"{name}: {key}", own[~own.isin(known)], wanting, "these goods would be ordered again")
+        wanting = known[~is_among(known, own)] if name == "inventory" else known
+        _refuse_lookalikes(f"{name}: {key}", own[~is_among(own, known)], wanting, "these goods would be ordered again")
 
 
 def _refuse_misspelt_components(tables: dict[str, pd.DataFrame]) -> None:
@@ -206,6 +212,6 @@ def _refuse_misspelt_components(tables: dict[str, pd.DataFrame]) -> None:
 
 
 def _refuse_lookalikes(place: str, strays: pd.Index, wanting: pd.Index, harm: str) -> None:
-    if len(misspelt := strays[lookalike(strays).isin(lookalike(wanting))]):
+    if len(strays) and len(misspelt := strays[is_among(lookalike(strays), lookalike(wanting))]):
         meant = wanting[lookalike(wanting) == lookalike(misspelt)[0]][0]
         raise InputError(f"{place} {misspelt[0]!r} is in no other table, but {meant!r} is; spell them alike, or {harm}")
