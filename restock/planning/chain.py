@@ -20,6 +20,7 @@ from restock.planning.sketch import SCORES, Sketch, gamma_curves, in_steps, read
 from restock.planning.terms import Terms
 
 PATHS = 1024  # on which the pooled demand and the stores' last covers are added up
+MASS = np.diff(ndtr(np.r_[-np.inf, (SCORES[1:] + SCORES[:-1]) / 2, np.inf]))
 COARSE = SCORES[12::4]  # the scores at which each store's cover is read
 
 
@@ -97,9 +98,13 @@ class Draw:
         return np.zeros(len(self.rows), bool)
 
     def quantile(self, levels: Floats) -> Floats:
+        return in_steps(read_curves(self.curves, np.asarray(levels)), self.chain.step[self.rows])
+
+    @property
+    def curves(self) -> Floats:
         if self._curves is None:
             self._curves = self._work_out_curves()
-        return in_steps(read_curves(self._curves, np.asarray(levels)), self.chain.step[self.rows])
+        return self._curves
 
     def _work_out_curves(self) -> Floats:
         chain, count = self.chain, len(self.rows)
@@ -113,9 +118,35 @@ class Draw:
         # Past a middle tier, the last covers may begin before a window that starts with a delivery.
         kept *= np.minimum(ratio(self.mean, last[:, 0], otherwise=1), 1)[:, None]
         # What the last covers have in common with the days before them stays in the pooled part.
-        pooled = gamma_curves((self.mean - last[:, 0]).clip(min=0), (self.variance - variance_of(last)).clip(min=0))
-        paths = np.sort(pooled @ _onto_paths(SCORES, 1 / PATHS) + kept @ _onto_paths(COARSE, GOLDEN), axis=1)
+        pooled = (self.mean - last[:, 0]).clip(min=0), (self.variance - variance_of(last)).clip(min=0)
+        pooled_curves = gamma_curves(*(self._as_sold(below, first, covers) * pooled))
+        paths = np.sort(pooled_curves @ _onto_paths(SCORES, 1 / PATHS) + kept @ _onto_paths(COARSE, GOLDEN), axis=1)
         return (paths @ _between(ndtr(SCORES), (np.arange(PATHS) + 0.5) / PATHS)).clip(min=0)
+
+    def _as_sold(self, below: Branches, first: Ints, covers: "Draw") -> Floats:
+        """The factors on the mean and the variance. Sales that a store loses never reach its warehouse."""
+        chain, count = self.chain, len(self.rows)
+        timing, is_lost = chain.terms.timing, ~chain.terms.objective.backordered[below.line]
+        demand = covers.curves
+        sold = np.minimum(demand, covers.quantile(chain.service_level[below.line, None]))
+        means = np.array([sold @ MASS, demand @ MASS])
+        variances = np.array([sold**2 @ MASS, demand**2 @ MASS]) - means**2
+        reviews = np.maximum((covers.end - covers.start) / timing.review[below.line], 1)
+        lost = np.minimum(ratio(means[1] - means[0], means[1]) * reviews, ratio(means[1] - means[0], means[1]) ** 0.5)
+        whole = chain.moments(below.line, first, covers.end, self.from_supply)
+        mean, variance = whole[:, 0] * below.weight, variance_of(whole) * below.weight**2
+        own = chain.own.moments(self.rows, self.start, self.end)
+        cuts = [
+            (mean, lost, own[:, 0]),
+            (variance, 1 - ratio(variances[0], variances[1], otherwise=1), variance_of(own)),
+        ]
+        return np.array(
+            [
+                1
+                - ratio(np.bincount(below.row, each * cut * is_lost, count), np.bincount(below.row, each, count) + rest)
+                for each, cut, rest in cuts
+            ]
+        ).clip(0, 1)
 
 
 def _added_up(below: Branches, moments: Floats, count: int) -> Floats:

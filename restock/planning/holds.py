@@ -21,6 +21,8 @@ LARGEST_UPLIFT = 12  # the most that a plan explains: a factor of 50 is a percen
 MOST_YEARS, COMMON_LOT = 2, 1000
 TIMES_FOR_STOCK = 1000  # stock may be far more than that and still be real, and placeholders such as 99999 are common
 TIMES_THE_DEAR, DEAR = 1000, 0.9  # a cost may be so many times that quantile of the shop's
+TIMES_A_DEAR_LINE = 10  # a lot of so many years may cost so many times that quantile of the stock levels' values
+TIMES_THE_KIT = 5  # a part may cost so many times its kit's price
 TIMES_THE_USUAL_WAIT = 10  # a lead time or a review period of over a year may be so many times the shop's median
 TIMES_THE_LEAD_TIME, COMMON_SPREAD_DAYS = 2, 14  # a lead time's standard deviation may reach either
 
@@ -34,6 +36,7 @@ def causes_to_hold(requirements: Requirements, terms: Terms, stock: Stock) -> np
     checks = [
         *_quantities(requirements, terms, stock),
         *_terms(requirements, terms, stock),
+        _recipes(requirements, terms),
         _demand(requirements, stock),
         _location(requirements, terms, stock),
     ]
@@ -59,6 +62,13 @@ def _quantities(requirements: Requirements, terms: Terms, stock: Stock) -> Itera
     }
     for name, figure in raising.items():
         yield is_needed & (figure > limit), figure, f"{name} is {{}}, and {{record}}"
+    # Years of supply are common in screws, and not in anything that costs much.
+    cost, years = terms.objective.unit_cost, MOST_YEARS * DAYS_A_YEAR * pace
+    dear_line = _dear(level * cost)
+    for name in ("min_order_quantity", "pack_size"):
+        lot = getattr(terms.supply, name)
+        is_costly = (lot > np.maximum(years, FEW_UNITS)) & (lot * cost > TIMES_A_DEAR_LINE * dear_line)
+        yield is_needed & is_costly, lot, f"items.{name} is {{}}, which costs far more than other lines, and {{record}}"
     account, minimum = terms.limits.account, terms.limits.min_order_value
     is_beyond = minimum > np.bincount(account, limit * terms.limits.value)[account]  # never, with an unknown cost
     yield is_needed & is_beyond, minimum, "suppliers.min_order_value is {}, far above what that supplier's items sell"
@@ -79,8 +89,7 @@ def _terms(requirements: Requirements, terms: Terms, stock: Stock) -> Iterator[C
         "shortage_cost": (objective.shortage_cost, objective.by_cost & is_ordered),
     }
     for name, (cost, matters) in costs.items():
-        dear = np.quantile(cost[cost > 0], DEAR, method="lower") if (cost > 0).any() else np.inf
-        yield matters & (cost > TIMES_THE_DEAR * dear), cost, f"items.{name} is {{}}, far above the other items'"
+        yield matters & (cost > TIMES_THE_DEAR * _dear(cost)), cost, f"items.{name} is {{}}, far above the other items'"
     for name, days in {"lead time": timing.lead_time, "review period": timing.review}.items():
         limit = max(DAYS_A_YEAR + 1, TIMES_THE_USUAL_WAIT * np.quantile(days, 0.5, method="lower"))
         yield is_ordered & (days > limit), days.astype(float), f"its {name} is {{}} days, far above the other items'"
@@ -91,6 +100,20 @@ def _terms(requirements: Requirements, terms: Terms, stock: Stock) -> Iterator[C
     yield is_ordered & (remote > 0), remote, "an open order of {} is due in more than three years"
     factor = terms.overrides.demand_factor
     yield is_ordered & (factor > LARGEST_UPLIFT), factor, "overrides.demand_factor is {}"
+
+
+def _dear(values: Floats) -> float:
+    return float(np.quantile(values[values > 0], DEAR, method="lower")) if (values > 0).any() else np.inf
+
+
+def _recipes(requirements: Requirements, terms: Terms) -> Check:
+    """Grams, where the part is kept in kilograms."""
+    uses, objective = terms.route.uses, terms.objective
+    price, figure = objective.price[terms.route.rows_of(uses.kit)], np.zeros(len(terms))
+    is_dear = (price > 0) & (uses.quantity * objective.unit_cost[uses.row] > TIMES_THE_KIT * price)
+    figure[uses.row[is_dear]] = uses.quantity[is_dear]
+    words = "components.quantity is {}, which costs far more than the kit sells for"
+    return (figure > 0) & (requirements.sizes.quantity > 0), figure, words
 
 
 def _demand(requirements: Requirements, stock: Stock) -> Check:

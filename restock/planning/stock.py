@@ -112,6 +112,7 @@ def count_stock(
     sold = np.where(unknown, 0, np.minimum(sold, sound - expired))
     shipped = np.where(unknown, 0, np.minimum(shipped, sound - expired - sold))
     reserved = counted.reserved.fillna(0).to_numpy()
+    reserved = np.maximum(reserved, route.used(reserved * route.is_kit))  # some systems reserve the parts themselves
     on_hand, reserved, unavailable = (
         np.where(unknown, np.nan, exact(units))
         for units in (read - sold - shipped, reserved, read.clip(min=0) - sound + expired)

@@ -9,6 +9,7 @@ import pandas as pd
 from restock.config.settings import PolicySettings
 from restock.core.alerts import Alert
 from restock.core.arrays import Flags, Floats, Ints
+from restock.core.grids import ratio
 from restock.core.keys import KEYS, look_up
 from restock.core.records import Record, Texts
 from restock.planning.lead_times import Deliveries, with_real_lead_times
@@ -53,7 +54,7 @@ class Objective(Record):
     price: Floats
     holding_cost: Floats  # of a unit for a year
     shortage_cost: Floats
-    source_holding_cost: Floats  # at the location that supplies it; zero for a line that buys
+    source_holding_cost: Floats  # its source's, shared among all the lines that draw on that one
 
     @property
     def names(self) -> np.ndarray:
@@ -148,6 +149,7 @@ def _objective(series: pd.DataFrame, price: Floats, policy: PolicySettings, rout
         series = series.assign(**costs.fillna(usual[is_in_chain]))
     # Many systems hold zeros for costs never entered.
     has_costs = (series.holding_cost + series.shortage_cost > 0).to_numpy()
+    sharing = np.bincount(route.source + 1)[route.source + 1]
     return Objective(
         service_level=series.service_level.fillna(policy.service_level).to_numpy(),
         by_fill_rate=np.full(len(series), policy.objective == "fill_rate"),
@@ -158,7 +160,7 @@ def _objective(series: pd.DataFrame, price: Floats, policy: PolicySettings, rout
         price=price,
         holding_cost=series.holding_cost.to_numpy(),
         shortage_cost=series.shortage_cost.to_numpy(),
-        source_holding_cost=series.holding_cost.fillna(0).to_numpy()[route.source] * route.is_supplied,
+        source_holding_cost=ratio(series.holding_cost.fillna(0).to_numpy()[route.source], sharing * route.is_supplied),
     )
 
 

@@ -15,7 +15,7 @@ from restock.planning.purchases import purchase_orders
 from restock.planning.shortfalls import chain_alerts
 from restock.planning.stock import Stock
 from restock.results.publishing import recommendation_rows
-from tests.support.known_demand import Steady, basis_for, day, decision_for
+from tests.support.known_demand import Steady, basis_for, day, decision_for, recommend_all
 
 
 def decide_chain(rates, stock, *, stores=None, item=None, noise=1.0, tables=None, **policy):
@@ -182,6 +182,18 @@ def test_a_slow_kit_has_whole_sets_of_parts_through_the_warehouse():
     rows = chain({("case", "N"): 0.05, ("case", "E"): 0.05}, {"N": 0, "E": 0, "W": 24}, tables=tables)
     assert rows.order_quantity.A[["N", "E"]].tolist() == [12, 12] and ("case", "W") not in rows.index
     assert rows.order_up_to.A.W % 6 == 0 and rows.order_quantity.A.W > 0
+
+
+def test_promised_kits_reserve_their_parts_and_a_recipe_in_grams_is_held():
+    stock = [
+        {"item_id": "box", "on_hand": 0, "reserved": 4},
+        *({"item_id": x, "on_hand": 0} for x in ("wine", "lemon")),
+    ]
+    items = [{"item_id": "box", "price": 30}, {"item_id": "wine", "unit_cost": 6}, {"item_id": "lemon", "unit_cost": 2}]
+    tables = {"inventory": stock, "items": items, "components": [KITS[2], KITS[3] | {"quantity": 125}]}
+    rows = recommend_all(Steady([1.0, 0, 0]), tables)[0].set_index("item_id")
+    assert rows.status.to_dict() == {"box": "kit", "lemon": "held", "wine": "order"} and rows.reserved.wine == 12
+    assert "components.quantity is 125" in rows.reason.lemon
 
 
 def test_kits_sold_since_the_count_are_taken_off_their_parts():

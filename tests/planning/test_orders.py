@@ -188,3 +188,14 @@ def test_when_stock_runs_out_before_the_arrival_then_the_reason_says_what_become
 @pytest.mark.parametrize(("on_hand", "words"), [(5000, "about 500 days"), (50_000, "for years")])
 def test_when_stock_lasts_very_long_then_the_reason_does_not_count_the_days(on_hand, words):
     assert recommend_one(TEN_A_DAY, on_hand=on_hand).reason.endswith(f"stock will last {words}.")
+
+
+@pytest.mark.parametrize(("unit_cost", "status"), [(0.05, "order"), (40, "held")])
+def test_when_a_pack_would_last_for_years_then_it_is_held_only_if_it_is_costly(unit_cost, status):
+    items = [
+        {"item_id": "A", "unit_cost": unit_cost, "pack_size": 600},
+        {"item_id": "B", "unit_cost": 5},
+        {"item_id": "C", "unit_cost": 5},
+    ]
+    tables = {"items": items, "inventory": [{"item_id": name, "on_hand": 0} for name in "ABC"]}
+    assert recommend_all(Steady([0.1, 3, 3]), tables)[0].status.tolist() == [status, "order", "order"]

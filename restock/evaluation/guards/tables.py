@@ -10,7 +10,7 @@ from restock.evaluation.guards.profile import Change, Figure, Figures
 from restock.sources.inputs import Inputs
 
 # Lists of what a shop has, which change slowly. The other tables' rows come and go, or have checks of their own.
-CATALOGUES = ("items", "suppliers")
+CATALOGUES = ("items", "suppliers", "components")
 RECORDS = ("prices", "promotions", "events", "stockouts", "drivers", "locations")
 LEAST_KEPT = 2 / 3  # of a catalogue's rows, or of the values in one of its columns
 FEW_ROWS = 10  # so many may go at once from any table, unless they are all that a catalogue had
@@ -40,7 +40,7 @@ def table_changes(last: Figures, now: Figures, settings: Settings) -> Iterator[C
             yield Change("tables", None, f"{name}: the table is gone, and had {counted(before, 'row')}")
         elif _has_shrunk(name, before, after := now[name, ""].value):
             yield Change("tables", None, f"{name}: it has {counted(after, 'row')}, and had {before:,.0f}")
-        elif after:
+        elif after or name == "locations":
             meant = [ours for ours, theirs in source.columns.items() if theirs.lower() == "none"]
             yield from _column_changes(name, last, now, [*meant, *LABELS])
 
@@ -62,6 +62,7 @@ def _column_changes(name: str, last: Figures, now: Figures, unchecked: list[str]
             continue
         after, expected = now[measure, ""].value, before * min(rows / rows_before, 1)
         is_blanked = after == 0 and before >= NEARLY_ALL * rows_before and min(before, rows) > 1
+        is_blanked |= after == 0 and column == "supplied_from"  # every store would buy for itself
         if is_blanked or (name in CATALOGUES and after < LEAST_KEPT * expected and expected - after > FEW_ROWS):
             text = f"{name}: {column} is given in {counted(after, 'row')}, and was in {before:,.0f}"
             yield Change("tables", None, text)
