@@ -6,6 +6,8 @@ whatever was lost before, is the path's need.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -21,6 +23,7 @@ from restock.planning.stock import Stock
 from restock.planning.terms import Terms
 
 EARLY, LATE = 0, 1  # the windows up to the arrival, and from it to the cover's end
+Wanted = Literal["losses", "needs", "course"]  # losses: the shortage before the arrival, and what expires
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,12 @@ def _project(sampler: Sampler, terms: Terms, stock: Stock, cover: Distribution) 
     # The quantiles' mean strays a little from the published one, and the course is shown beside that.
     to_mean = ratio(cover.mean, (matched[EARLY] + matched[LATE]).mean(axis=1), otherwise=1)[:, None]
     shown: list[Floats] = [side * to_mean for side in matched]
-    as_drawn, as_whole, as_shown = (_walk(spans, windows, elapsed, each, scale) for each in (drawn, matched, shown))
+    walk = partial(_walk, spans, windows, elapsed, scale=scale)
+    as_drawn, as_whole, as_shown = (
+        walk(drawn, wanted="losses"),
+        walk(matched, wanted="needs"),
+        walk(shown, wanted="course"),
+    )
     needs = as_whole.after - as_whole.before.clip(min=0) * is_lost[:, None]
     needs.sort(axis=1)
 
@@ -146,6 +154,8 @@ def _draw_windows(sampler: Sampler, cover: Distribution) -> list[_Window]:
         own = np.flatnonzero(is_late == side)
 
         def placed(part: Floats) -> Floats:
+            if len(own) == count:
+                return part
             whole = np.zeros((count, *part.shape[1:]))
             whole[row[own]] = part
             return whole
@@ -189,31 +199,42 @@ def _elapsed(sampler: Sampler, spans: Spans, windows: list[_Window]) -> Floats:
     return elapsed
 
 
-def _walk(spans: Spans, windows: list[_Window], elapsed: Floats, demand: list[Floats], scale: Floats) -> _Walk:
-    """Through the spans, with the `demand` of each window."""
+def _walk(
+    spans: Spans, windows: list[_Window], elapsed: Floats, demand: list[Floats], scale: Floats, wanted: Wanted
+) -> _Walk:
+    """Through the spans, with the `demand` of each window. Only what is `wanted` is worked out."""
     spoils = np.unique(spans.row[spans.perished > 0])
     waste = np.zeros((len(spoils), demand[EARLY].shape[1]))
     peaks, expired = np.full((2, *demand[EARLY].shape), -np.inf), np.zeros((2, len(scale)))
     means = np.zeros((3, len(spans.row)))
     for side, window in enumerate(windows):
         is_in_window = spans.is_early == (side == EARLY)
+        if side == LATE and wanted == "losses":
+            is_in_window &= np.isin(spans.row, spoils)
         for slot in np.unique(spans.slot[is_in_window]):
             now = np.flatnonzero(is_in_window & (spans.slot == slot))
             row = spans.row[now]
+            rows = slice(None) if len(row) == len(scale) else row  # a view spares a copy
             so_far = demand[side][row]
             if (inner := spans.is_inner[now]).any():
                 so_far[inner] = _part_of(so_far[inner], window, side, row[inner], elapsed[now[inner]], scale)
             if side == LATE:
-                so_far += demand[EARLY][row]
-            deficit = so_far - spans.supply[now, None]
-            if (some := spans.perished[now] > 0).any():
+                so_far += demand[EARLY][rows]
+            some = spans.perished[now] > 0
+            unsold = spans.perished[now[some], None] - so_far[some]
+            deficit = np.subtract(so_far, spans.supply[now, None], out=so_far)
+            if some.any():
                 at = np.searchsorted(spoils, row[some])
                 deficit[some] += waste[at]
-                waste[at] = np.maximum(waste[at], spans.perished[now[some], None] - so_far[some])
+                waste[at] = np.maximum(waste[at], unsold)
                 means[2, now[some]] = waste[at].mean(axis=1)
-            means[0, now] = deficit.mean(axis=1)
-            peaks[side, row] = np.maximum(peaks[side, row], deficit, out=deficit)
-            means[1, now] = np.maximum(deficit, peaks[EARLY, row] if side == LATE else 0).clip(min=0).mean(axis=1)
+            if wanted == "course":
+                means[0, now] = deficit.mean(axis=1)
+            peaks[side, rows] = np.maximum(peaks[side, rows], deficit, out=deficit)
+            if wanted == "course":
+                if side == LATE:
+                    np.maximum(deficit, peaks[EARLY, rows], out=deficit)
+                means[1, now] = np.maximum(deficit, 0, out=deficit).mean(axis=1)
         expired[side, spoils] = waste.mean(axis=1)
     return _Walk(peaks[EARLY], peaks[LATE], expired[EARLY], expired[LATE], *means)
 
