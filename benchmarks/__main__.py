@@ -13,8 +13,8 @@ from benchmarks.measure import Cost, measure, restock
 from benchmarks.shop import AS_OF, ShopDatabase, scratch_database
 from restock.core.database import connect
 
-NIGHTS = 40
-SCENARIOS = ["pooled", "stock", "commands", "nights"]
+NIGHTS = 100
+SCENARIOS = ["pooled", "stock", "depot", "commands", "dask", "nights"]
 API_SCRIPT = "import sys, pandas, restock; restock.forecast(pandas.read_csv(sys.argv[1], dtype={'item_id': str}))"
 
 

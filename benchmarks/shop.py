@@ -12,13 +12,14 @@ import sqlalchemy as sa
 import yaml
 
 from restock.core.database import connect
+from restock.demo.depot import with_depot
 from restock.demo.shop import sample_shop
 from restock.results.bulk import insert
 
 AS_OF = date(2026, 6, 15)
 LOCATIONS = 10
 ITEMS_A_SLICE = 1000
-SHARED_TABLES = {"suppliers", "events"}
+SHARED_TABLES = {"suppliers", "events", "locations"}
 
 
 @dataclass(frozen=True)
@@ -27,27 +28,27 @@ class ShopDatabase:
     folder: Path
 
     @classmethod
-    def build(cls, url: str, folder: Path, series: int, days: int) -> "ShopDatabase":
+    def build(cls, url: str, folder: Path, series: int, days: int, depot: bool = False) -> "ShopDatabase":
         metadata, items = sa.MetaData(), -(-series // LOCATIONS)
         with connect(url).begin() as connection:
             for first in range(0, items, ITEMS_A_SLICE):
                 size = min(ITEMS_A_SLICE, items - first)
-                for name, rows in sample_shop(
-                    AS_OF, items=size, locations=LOCATIONS, days=days, first_item=first
-                ).items():
+                tables = sample_shop(AS_OF, items=size, locations=LOCATIONS, days=days, first_item=first)
+                for name, rows in (with_depot(tables, AS_OF) if depot else tables).items():
                     if not first:
                         sa.Table(name, metadata, *(_column(rows[column]) for column in rows)).create(connection)
                     if not first or name not in SHARED_TABLES:
                         insert(connection, metadata.tables[name], rows)
         return cls(url, folder)
 
-    def config(self, *, stock: bool = False, per_item: bool = True) -> Path:
-        """Without `stock`, a run reads no items, suppliers, inventory or open orders."""
-        unread = [] if stock else ["items", "suppliers", "inventory", "open_orders", "overrides"]
+    def config(self, *, stock: bool = False, per_item: bool = True, dask_scheduler: str | None = None) -> Path:
+        """Without `stock`, a run reads no items, suppliers, locations, inventory or open orders."""
+        unread = [] if stock else ["items", "suppliers", "inventory", "open_orders", "overrides", "locations"]
         settings = {
             "database": self.url,
             "inputs": dict.fromkeys(unread, "none"),
             "forecast": {"per_item": per_item},
+            "compute": {"dask_scheduler": dask_scheduler},
             "policy": {"lead_time_days": 7},
         }
         path = self.folder / "config.yaml"

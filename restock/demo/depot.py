@@ -22,23 +22,18 @@ def with_depot(tables: dict[str, pd.DataFrame], as_of: date, seed: int = 0) -> d
     stores, is_kept = tables["inventory"].location_id.unique(), items.supplier_id.isin(THROUGH_DEPOT)
     terms = {"supplied_from": DEPOT, "lead_time_days": TRANSFER_DAYS, "review_days": 7}
     locations = pd.concat([pd.DataFrame({"location_id": stores, **terms}), pd.DataFrame({"location_id": [DEPOT]})])
-    routes = {"supplied_from": np.where(is_kept, "", DIRECT), "transfer_pack_size": items.pack_size.where(is_kept) / 2}
-    routes["transfer_pack_size"] = np.ceil(routes["transfer_pack_size"])
-    sales, components = _hampers(tables["sales"], items, random)
+    half_cases = np.ceil(items.pack_size.where(is_kept) / 2)
     return tables | {
-        "sales": pd.concat([tables["sales"], sales], ignore_index=True),
-        "items": pd.concat([items.assign(**routes), pd.DataFrame([HAMPER])], ignore_index=True),
+        "items": items.assign(supplied_from=np.where(is_kept, "", DIRECT), transfer_pack_size=half_cases),
         "inventory": pd.concat([tables["inventory"], _depot_stock(tables, items[is_kept], as_of, random)]),
         "open_orders": _as_transfers(tables["open_orders"], items.item_id[is_kept], as_of),
         "suppliers": suppliers.assign(max_order_weight=suppliers.max_order_weight * len(stores)),
         "locations": locations,
-        "components": components,
     }
 
 
-def _hampers(
-    sales: pd.DataFrame, items: pd.DataFrame, random: np.random.Generator
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+def with_hamper(tables: dict[str, pd.DataFrame], seed: int = 0) -> dict[str, pd.DataFrame]:
+    random, sales, items = np.random.default_rng(seed), tables["sales"], tables["items"]
     days = sales[["date", "location_id"]].drop_duplicates()
     sold = days.assign(item_id=HAMPER["item_id"], quantity=random.poisson(HAMPERS_A_DAY, len(days)) * 1.0)
     parts = [
@@ -46,7 +41,11 @@ def _hampers(
         for name, units in CONTENTS.items()
         for item in items.item_id[items.name.str.contains(name)][:1]
     ]
-    return sold[sold.quantity > 0], pd.DataFrame(parts, columns=["item_id", "component_id", "quantity"])
+    return tables | {
+        "sales": pd.concat([sales, sold[sold.quantity > 0]], ignore_index=True),
+        "items": pd.concat([items, pd.DataFrame([HAMPER])], ignore_index=True),
+        "components": pd.DataFrame(parts, columns=["item_id", "component_id", "quantity"]),
+    }
 
 
 def _depot_stock(

@@ -13,7 +13,7 @@ from restock.config.settings import Settings
 from restock.config.template import render_config
 from restock.core.errors import ConfigError
 from restock.core.urls import normalise_url
-from restock.demo.depot import with_depot
+from restock.demo.depot import with_depot, with_hamper
 from restock.demo.shop import sample_shop
 from restock.onboarding.files.export import Export
 from restock.onboarding.files.saving import save
@@ -41,7 +41,7 @@ def set_up(folder: Path) -> Settings:
         draft.write_bytes(config)
     settings = load_settings(folder / CONFIG)
     with replacing(folder / DATABASE) as draft:
-        _write_shop(with_depot(sample_shop(settings.today()), settings.today()), draft, settings)
+        _write_shop(with_hamper(with_depot(sample_shop(settings.today()), settings.today())), draft, settings)
     return settings
 
 
