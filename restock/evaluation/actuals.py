@@ -19,6 +19,7 @@ from restock.sources.inputs import Inputs
 from restock.sources.sales import Lines
 
 CELL = np.dtype([("sold", np.float32), ("sold_while_out", np.float32), ("days_out", np.uint8)])
+CHECKSUM = np.dtype("<u4")
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,8 @@ class Actuals:
         cells = self.cells[period]
         rows = np.flatnonzero((cells["sold"] > 0) | (cells["days_out"] > 0))
         figures = (cells["sold"][rows].view(np.uint32).astype(np.uint64) << np.uint64(8)) + cells["days_out"][rows]
-        sums = np.zeros(count, "<u4")
-        np.add.at(sums, self.buckets(count, rows), derive(self._keys[0][rows], figures).astype("<u4"))
+        sums = np.zeros(count, CHECKSUM)
+        np.add.at(sums, self.buckets(count, rows), derive(self._keys[0][rows], figures).astype(CHECKSUM))
         return sums
 
     @cached_property

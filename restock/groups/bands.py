@@ -27,6 +27,7 @@ COMMON_PERSISTENCE = {"day": 0.15, "week": 0.3, "month": 0.0}
 EVEN_RATIO = 0.6  # of the band's variance to that of the sum's own forecast, at which the two count alike
 COMBINATION_GAIN = 0.3  # the share of the variance that a second forecast saves, for its weight
 DISAGREEMENT = 3.0  # standard deviations: further off, the series know of a promotion or an opening that the sum cannot
+LARGEST_MOVE = 0.1  # of the mean, and at most one standard deviation, so that the mean stays within its band
 LOG_SPREADS = np.linspace(-9, 4, 261)  # of the coefficient of variation
 
 
@@ -97,7 +98,9 @@ class Bands:
         doubt = ratio(variance, mean**2)
         weight = ratio(doubt**2, doubt**2 + (EVEN_RATIO * error[:, None]) ** 2) * (self.sums.count > 1)[:, None]
         weight *= np.exp(-ratio((direct - mean) ** 2, 2 * DISAGREEMENT**2 * variance))
-        median, factor = quantiles[..., 1:2], 1 + weight * (ratio(direct, mean, 1) - 1)
+        gap = ratio(direct, mean, 1) - 1
+        weight = np.minimum(weight, ratio(np.sqrt(doubt).clip(max=LARGEST_MOVE), np.abs(gap), 1))
+        median, factor = quantiles[..., 1:2], 1 + weight * gap
         return (median + (quantiles - median) * np.sqrt(1 - COMBINATION_GAIN * weight)[..., None]) * factor[..., None]
 
 

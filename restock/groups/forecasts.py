@@ -97,7 +97,7 @@ def _number_groups(series: pd.DataFrame) -> tuple[Ints, pd.DataFrame]:
     groups, labels = [np.zeros(len(series), np.int32)], [pd.DataFrame({"level": ["all"], "group_id": [""]})]
     for level, column in LEVELS.items():
         codes, names = pd.factorize(series[column].str.slice(stop=MAX_ID_LENGTH), sort=True)
-        if names.any():
+        if (names != "").any():
             groups.append((sum(map(len, labels)) + codes).astype(np.int32))
             labels.append(pd.DataFrame({"level": level, "group_id": names}))
     return np.array(groups), pd.concat(labels, ignore_index=True)

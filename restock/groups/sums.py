@@ -15,9 +15,7 @@ from restock.forecasting.per_item import PEARSON_TUKEY
 NAIVE_LAG = {"day": 21, "week": 3, "month": 1}
 SPANS = {"day": 8, "week": 24, "month": 36}
 # The power of the price in each figure, where it is not 1.
-POWERS = dict.fromkeys(["count", "fractional", "units"], 0) | dict.fromkeys(
-    ["variance", "past_variance", "shift_squares"], 2
-)
+POWERS = {"count": 0, "fractional": 0, "units": 0, "variance": 2, "past_variance": 2, "shift_squares": 2}
 
 
 @dataclass(frozen=True)
@@ -44,13 +42,13 @@ class Sums(Record):
         """Each series as a group of its own. `demand` is NaN where unknown."""
         near = mean[:, : quantiles.shape[1]]
         # A slow mover's three quantiles may all be zero, yet whole units vary at least as a coin does.
-        variance = np.maximum((quantiles - near[..., None]) ** 2 @ PEARSON_TUKEY, is_whole[:, None] * near * (1 - near))
+        least = is_whole[:, None] * near * (1 - near)
+        variance = np.maximum((quantiles - near[..., None]) ** 2 @ PEARSON_TUKEY, least)
         lag = naive_lag(calendar)
         spans = min(SPANS[calendar.frequency], calendar.now // lag - 1)
         recent = demand[:, -(spans + 1) * lag :]
         errors = recent[:, lag:] - recent[:, :-lag] if spans else np.full_like(recent, np.nan)
-        is_unknown = np.isnan(errors)
-        errors[is_unknown] = 0
+        errors[np.isnan(errors)] = 0
         past_variance = mean_square(errors)
         return cls(
             count=np.ones(len(mean)),

@@ -18,7 +18,7 @@ from restock.core.arrays import QUANTILE_COLUMNS, Ints
 from restock.core.calendar import Calendar
 from restock.core.grids import slices
 from restock.core.keys import KEYS, locate
-from restock.evaluation.actuals import Actuals
+from restock.evaluation.actuals import CHECKSUM, Actuals
 from restock.results.bulk import insert, read
 from restock.results.queries import Run
 from restock.results.schema import forecasts, outcome_periods, outcomes, pending_forecasts, runs
@@ -35,7 +35,10 @@ def keep_outcomes(session: Session, calendar: Calendar, actuals_since: Callable[
     """`calendar` is that of the run that has just become current."""
     as_of: date = calendar.as_of.astype(date)
     spans: list[Span] = list(zip(calendar.starts.tolist(), calendar.ends.tolist(), strict=True))
-    kept = [span for span in session.transaction(_settled) if _keep(session, span, calendar, days)]
+    settled = session.transaction(_settled)
+    kept = [span for span in settled if (as_of - span[1]).days <= days and _is_a_period(span, calendar)]
+    for span in sorted({*settled} - {*kept}):
+        session.transaction(partial(_remove, span=span))
     sources = session.transaction(partial(_runs_that_were_current, frequency=calendar.frequency))
     done = kept[-1][1] if kept else date.min
     # The history's first period may have been cut short by a source that forgets old sales.
@@ -56,25 +59,19 @@ def keep_outcomes(session: Session, calendar: Calendar, actuals_since: Callable[
 
 
 def _settled(connection: Connection) -> list[Span]:
-    period = outcome_periods.c
-    return [
-        tuple(row) for row in connection.execute(select(period.period_start, period.period_end).order_by(period[0]))
-    ]
+    spans = select(outcome_periods.c.period_start, outcome_periods.c.period_end)
+    return sorted((first, last) for first, last in connection.execute(spans))
 
 
-def _keep(session: Session, span: Span, calendar: Calendar, days: int) -> bool:
-    """Remove a period that is too old, or of another frequency or week: periods never overlap, or differ in kind."""
+def _is_a_period(span: Span, calendar: Calendar) -> bool:
+    """Not after a change of frequency or of the week's start. The table never holds periods of two kinds."""
     first, last = np.array(span, "datetime64[D]")
-    is_alike = calendar.next_start(first - 1) == first and calendar.next_start(first) == last + 1
-    if is_alike and (calendar.as_of - last).astype(int) <= days:
-        return True
+    return bool(calendar.next_start(first - 1) == first and calendar.next_start(first) == last + 1)
 
-    def remove(connection: Connection) -> None:
-        for table in (outcomes, outcome_periods):
-            connection.execute(delete(table).where(table.c.period_start == span[0]))
 
-    session.transaction(remove)
-    return False
+def _remove(connection: Connection, span: Span) -> None:
+    for table in (outcomes, outcome_periods):
+        connection.execute(delete(table).where(table.c.period_start == span[0]))
 
 
 def _runs_that_were_current(connection: Connection, frequency: str) -> list[Run]:
@@ -128,9 +125,8 @@ def _correct(session: Session, actuals: Actuals, period: int, span: Span) -> Non
     own = outcome_periods.c.period_start == span[0]
 
     def correct(connection: Connection) -> None:
-        was = np.frombuffer(
-            b64decode(connection.execute(select(outcome_periods.c.checksums).where(own)).scalar_one()), "<u4"
-        )
+        stored = connection.execute(select(outcome_periods.c.checksums).where(own)).scalar_one()
+        was = np.frombuffer(b64decode(stored), CHECKSUM)
         now = actuals.checksums(period, len(was))
         if (changed := was != now).any():
             items = sorted(actuals.series.item_id[changed[actuals.buckets(len(was))]].unique())
@@ -149,9 +145,8 @@ def _rewrite(connection: Connection, actuals: Actuals, period: int, span: Span, 
 
     if not items:
         return
-    stored = pd.concat(
-        [read(connection, select(outcomes).where(which)) for which in of_items(items)], ignore_index=True
-    )
+    parts = [read(connection, select(outcomes).where(which)) for which in of_items(items)]
+    stored = pd.concat(parts, ignore_index=True)
     rows = locate(actuals.series, stored)
     fresh = _with_sales(stored[rows >= 0], actuals, period, rows[rows >= 0])
     figures = ["sold", "in_stock", "lost"]

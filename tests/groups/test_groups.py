@@ -107,3 +107,13 @@ def test_when_a_monthly_sum_is_very_regular_then_it_corrects_a_small_error_and_n
     assert shop.p50["period", 1] == pytest.approx(10_000 * median, rel=0.03)
     assert shop["mean"]["period", 1] == pytest.approx(10_000 * bias)
     assert shop.loc["month"].equals(shop.loc["period"].iloc[:2])
+
+
+def test_when_a_doubtful_launch_doubles_a_monthly_sum_then_the_band_still_holds_its_mean():
+    dates = pd.date_range(end="2026-02-01", periods=60, freq="MS")
+    demand = np.random.default_rng(4).poisson([[1000], [0.02]], (2, 60))
+
+    rows = forecast_groups(demand, dates, [[900, 1000, 1100], [100, 800, 3000]], 1000.0, "month")
+
+    shop = rows.loc[("all", "", "quantity", "period", 1)]
+    assert 1500 < shop.p50 < shop["mean"] < shop.p95
