@@ -96,7 +96,7 @@ def test_when_one_sells_a_day_then_each_month_has_its_days_of_which_those_past_a
     assert ("item", "period") not in rows.index.droplevel([1, 2, 4])
 
 
-@pytest.mark.parametrize(("bias", "median"), [(1.08, 1.0), (2.0, 2.0)])
+@pytest.mark.parametrize(("bias", "median"), [(1.04, 1.0), (2.0, 2.0)])
 def test_when_a_monthly_sum_is_very_regular_then_it_corrects_a_small_error_and_not_a_known_change(bias, median):
     dates = pd.date_range(end="2026-02-01", periods=60, freq="MS")
     demand = np.random.default_rng(4).poisson(1000, (10, 60))
@@ -104,7 +104,7 @@ def test_when_a_monthly_sum_is_very_regular_then_it_corrects_a_small_error_and_n
     rows = forecast_groups(demand, dates, bias * np.array([900, 1000, 1100]), bias * 1000, "month")
 
     shop = rows.loc[("all", "", "quantity")]
-    assert shop.p50["period", 1] == pytest.approx(10_000 * median, rel=0.03)
+    assert shop.p50["period", 1] == pytest.approx(10_000 * median, rel=0.015)
     assert shop["mean"]["period", 1] == pytest.approx(10_000 * bias)
     assert shop.loc["month"].equals(shop.loc["period"].iloc[:2])
 
