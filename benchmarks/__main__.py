@@ -2,7 +2,9 @@
 
 import sys
 import tempfile
+import time
 from datetime import timedelta
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -15,7 +17,8 @@ from restock.core.database import connect
 
 NIGHTS = 100
 SCENARIOS = ["pooled", "stock", "depot", "commands", "dask", "nights"]
-API_SCRIPT = "import sys, pandas, restock; restock.forecast(pandas.read_csv(sys.argv[1], dtype={'item_id': str}))"
+API_SCRIPT = "import sys, pandas, restock; restock.{}(pandas.read_csv(sys.argv[1], dtype={{'item_id': str}}), {})"
+API_CALLS = {"forecast": "", "forecast_totals": "days=14", "forecast_groups": "", "recommend": "lead_time_days=7"}
 
 
 @click.command()
@@ -30,8 +33,8 @@ def main(
 ) -> None:
     """Time a whole run on a synthetic shop in SQLite, and each further scenario as a ratio to it.
 
-    pooled: without per-item models. stock: with items, suppliers, inventory and open orders. commands: each other
-    command, and the Python API. nights: the 40th nightly run against the first.
+    pooled: without per-item models. stock: with items, suppliers, inventory and open orders. depot: with a warehouse
+    too. commands: each other command, and the Python API. dask: on two workers. nights: the 100th against the first.
     """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -45,10 +48,14 @@ def main(
             show("mlforecast script", measure(peer, Path(__file__).with_name("peer.py"), folder / "shop.db"), usual)
         if "pooled" in scenarios:
             show("run, per_item: false", first_run(shop, repeats, per_item=False), usual)
-        if {"stock", "commands"} & set(scenarios):
+        if "dask" in scenarios:
+            on_dask(shop, usual)
+        if "stock" in scenarios:
             show("run, with stock", first_run(shop, repeats, stock=True), usual)
-        if "commands" in scenarios:
-            for command, cost in commands(shop).items():
+        if {"depot", "commands"} & set(scenarios):
+            chain = ShopDatabase.build(f"sqlite:///{folder / 'chain.db'}", folder, series, days, depot=True)
+            show("run, with stock and a warehouse", first_run(chain, repeats, stock=True), usual)
+            for command, cost in commands(chain).items() if "commands" in scenarios else []:
                 show(command, cost, usual)
         for server in servers:
             with scratch_database(server) as url:
@@ -63,6 +70,18 @@ def first_run(shop: ShopDatabase, repeats: int, **options: bool) -> Cost:
         shop.forget_runs()
         costs.append(restock("run", "--config", shop.config(**options), "--as-of", AS_OF))
     return min(costs, key=lambda cost: cost.seconds)
+
+
+def on_dask(shop: ShopDatabase, usual: Cost) -> None:
+    from distributed import Client, LocalCluster
+
+    with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster, Client(cluster) as client:
+        client.run(lambda: import_module("restock.job.pipeline").__name__)
+        before = sum(client.run(time.process_time).values())
+        shop.forget_runs()
+        cost = restock("run", "--config", shop.config(dask_scheduler=cluster.scheduler_address), "--as-of", AS_OF)
+        theirs = sum(client.run(time.process_time).values()) - before
+    show(f"run, {cost.cpu_seconds / (cost.cpu_seconds + theirs):.0%} of its CPU time not on Dask", cost, usual)
 
 
 def nights(shop: ShopDatabase) -> None:
@@ -85,16 +104,21 @@ def commands(shop: ShopDatabase) -> dict[str, Cost]:
         "status": restock("status", *config, exit_codes=(0, 1)),
         "check": restock("check", *config, "--as-of", AS_OF),
         "orders": restock("orders", *config),
+        "plan": restock("plan", *config),
         "explain": restock("explain", *series, *config),
         "report": restock("report", *config, "--output", shop.folder / "report.html"),
         "backtest": restock("backtest", *config),
         "import": restock("import", "sales", export, "--config", empty.config()),
-        "restock.forecast": measure(sys.executable, "-c", API_SCRIPT, export),
+        **{
+            f"restock.{name}": measure(sys.executable, "-c", API_SCRIPT.format(name, options), export)
+            for name, options in API_CALLS.items()
+        },
     }
 
 
 def show(name: str, cost: Cost, reference: Cost) -> None:
-    click.echo(f"{name:<36}{cost} {cost.seconds / reference.seconds:6.2f}×")
+    click.echo(f"{name:<42}{cost} {cost.seconds / reference.seconds:6.2f}×")
 
 
-main()
+if __name__ == "__main__":  # Dask's workers import this module
+    main()

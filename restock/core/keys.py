@@ -16,18 +16,21 @@ def is_among(ids: pd.Series | pd.Index, others: pd.Series | pd.Index) -> Flags:
 
 def look_up(series: pd.DataFrame, table: pd.DataFrame, key: str) -> pd.DataFrame:
     """Each series' values of the table's other columns: from the row for its location, else from the general row."""
-    keys = [key, "location_id"]
-    here = series[keys].merge(table, how="left", on=keys)
-    anywhere = series[[key]].merge(table[table.location_id == ""], how="left", on=key)
+    keys, is_general = [key, "location_id"], (table.location_id == "").to_numpy()
+    lines = table[keys].assign(line=np.arange(len(table)))
+    places = [
+        series[on].merge(lines.loc[kind, [*on, "line"]], how="left", on=on).line.fillna(-1).to_numpy(np.int64)
+        for on, kind in [(keys, ~is_general), ([key], is_general)]
+        if kind.any()
+    ] or [np.full(len(series), -1)]
     values = {}
     for name in table.columns.drop(keys):
-        if pd.api.types.is_bool_dtype(table[name]):
-            values[name] = here[name].eq(True) | anywhere[name].eq(True)
-        elif pd.api.types.is_string_dtype(table[name]):
-            values[name] = here[name].astype(TEXT).replace("", np.nan).fillna(anywhere[name]).fillna("")
-        else:
-            values[name] = here[name].fillna(anywhere[name])
-    return pd.DataFrame(values).set_axis(series.index)
+        column, is_flag = table[name], pd.api.types.is_bool_dtype(table[name])
+        blank = False if is_flag else "" if pd.api.types.is_string_dtype(column) else None
+        given = column.astype(TEXT).fillna("").array if blank == "" else column.array
+        found, *anywhere = (pd.Series(given.take(at, allow_fill=True, fill_value=blank), series.index) for at in places)
+        values[name] = found.mask(found.isna() if blank is None else found == blank, *anywhere) if anywhere else found
+    return pd.DataFrame(values, copy=False)
 
 
 def locate(series: pd.DataFrame, table: pd.DataFrame) -> Ints:

@@ -52,7 +52,7 @@ def build_history(
     alerts += silent + feed.mask_doubled(decimals)
     alerts += feed.mask_missing_items(activity.selling, series.discontinued.to_numpy())
     selling = demand.per_series(lambda values: (values[:, -LATELY[calendar.frequency] :] > 0).any(axis=1))
-    mask_unlisted(demand, series, calendar)
+    mask_unlisted(demand, series, calendar, workers)
     inherit(demand, decimals, series)
     has_history = demand.per_series(lambda values: (values >= 0).any(axis=1))
     series["on_sale"], idle = find_on_sale(series, has_history, location, inputs)

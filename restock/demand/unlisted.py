@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from restock.config.settings import ComputeSettings
 from restock.core.arrays import Flags, Floats, Ints
 from restock.core.calendar import Calendar
 from restock.core.grids import centred_sum, ratio, run_bounds, running_total
+from restock.core.parallel import map_in_order
 from restock.demand.history import Grid
 from restock.demand.selling_seasons import in_season
 
@@ -23,13 +25,17 @@ TIMES_THE_LONGEST = 1.5  # of its stock-outs; a series that is silent for longer
 WEEKS_AROUND, LEAST_ON_A_WEEKDAY = 13, 0.5  # of the share of all days with a sale, for a weekday on which it sells
 
 
-def mask_unlisted(demand: Grid, series: pd.DataFrame, calendar: Calendar) -> None:
-    for rows, values in demand.edited():
-        own = series[rows]
+def mask_unlisted(demand: Grid, series: pd.DataFrame, calendar: Calendar, workers: int = 1) -> None:
+    def masked(part: tuple[slice, Floats]) -> tuple[slice, Floats]:
+        (rows, values), own = part, series[part[0]]
         on_sale = np.where(in_season(own, calendar)[:, : calendar.now] == 1, values, np.nan)
         suspects = np.flatnonzero(_has_silence(on_sale, calendar))
         is_out = unlisted_stockouts(on_sale[suspects], own.discontinued.to_numpy()[suspects], calendar)
         values[suspects] = np.where(is_out, np.nan, values[suspects])
+        return rows, values
+
+    for rows, values in map_in_order(masked, demand.parts(), ComputeSettings(workers=workers)):
+        demand[rows] = values
 
 
 def _has_silence(demand: Floats, calendar: Calendar) -> Flags:

@@ -20,7 +20,7 @@ from restock.planning.sketch import SCORES, Sketch, gamma_curves, in_steps, read
 from restock.planning.terms import Terms
 
 PATHS = 1024  # on which the pooled demand and the stores' last covers are added up
-MASS = np.diff(ndtr(np.r_[-np.inf, (SCORES[1:] + SCORES[:-1]) / 2, np.inf]))
+MASS = np.diff(ndtr(np.r_[-np.inf, (SCORES[1:] + SCORES[:-1]) / 2, np.inf]))  # that each score stands for
 COARSE = SCORES[12::4]  # the scores at which each store's cover is read
 
 
@@ -124,29 +124,24 @@ class Draw:
         return (paths @ _between(ndtr(SCORES), (np.arange(PATHS) + 0.5) / PATHS)).clip(min=0)
 
     def _as_sold(self, below: Branches, first: Ints, covers: "Draw") -> Floats:
-        """The factors on the mean and the variance. Sales that a store loses never reach its warehouse."""
+        """The factors on the pooled mean and variance. Sales that a store loses never reach its warehouse."""
         chain, count = self.chain, len(self.rows)
-        timing, is_lost = chain.terms.timing, ~chain.terms.objective.backordered[below.line]
-        demand = covers.curves
-        sold = np.minimum(demand, covers.quantile(chain.service_level[below.line, None]))
-        means = np.array([sold @ MASS, demand @ MASS])
-        variances = np.array([sold**2 @ MASS, demand**2 @ MASS]) - means**2
-        reviews = np.maximum((covers.end - covers.start) / timing.review[below.line], 1)
-        lost = np.minimum(ratio(means[1] - means[0], means[1]) * reviews, ratio(means[1] - means[0], means[1]) ** 0.5)
         whole = chain.moments(below.line, first, covers.end, self.from_supply)
-        mean, variance = whole[:, 0] * below.weight, variance_of(whole) * below.weight**2
         own = chain.own.moments(self.rows, self.start, self.end)
-        cuts = [
-            (mean, lost, own[:, 0]),
-            (variance, 1 - ratio(variances[0], variances[1], otherwise=1), variance_of(own)),
-        ]
-        return np.array(
-            [
-                1
-                - ratio(np.bincount(below.row, each * cut * is_lost, count), np.bincount(below.row, each, count) + rest)
-                for each, cut, rest in cuts
-            ]
-        ).clip(0, 1)
+        theirs = np.c_[whole[:, 0] * below.weight, variance_of(whole) * below.weight**2]
+        total = sum_by(below.row, theirs, count) + np.c_[own[:, 0], variance_of(own)]
+        return 1 - ratio(sum_by(below.row, theirs * covers.shares_lost(), count), total).T.clip(0, 1)
+
+    def shares_lost(self) -> Floats:
+        """(windows, 2): of the mean and the variance of demand, if each window is a cover that starts at its level."""
+        terms, demand = self.chain.terms, self.curves
+        sold = np.minimum(demand, self.quantile(self.chain.service_level[self.rows, None]))
+        mean, mean_sold = demand @ MASS, sold @ MASS
+        kept = ratio(sold**2 @ MASS - mean_sold**2, demand**2 @ MASS - mean**2, otherwise=1)
+        # A cover's shortage falls in its last review period; that share levels off where it is large.
+        short, reviews = ratio(mean - mean_sold, mean), (self.end - self.start) / terms.timing.review[self.rows]
+        lost = np.minimum(short * reviews.clip(min=1), np.sqrt(short.clip(min=0)))
+        return np.c_[lost, 1 - kept] * ~terms.objective.backordered[self.rows, None]
 
 
 def _added_up(below: Branches, moments: Floats, count: int) -> Floats:

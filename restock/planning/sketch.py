@@ -16,7 +16,9 @@ from restock.planning.quantities import FINEST
 from restock.planning.terms import Terms
 
 DAYS = np.r_[0:22, 28:92:7, 112, 140, 182, 273, 365, 548]  # far ahead, the day of the week no longer matters
-SHARED_DOUBT = 0.3  # the correlation between the errors in the rates of two kits, or of one item in two stores
+# The correlation between the errors in the rates of two kits, or of one item in two stores. Doubt is about half the
+# variance of a month, and stores' whole errors over a month correlate by about 0.15 in the VN2 and Frat data.
+SHARED_DOUBT = 0.3
 SCORES = np.linspace(-4, 4, 65)
 LOG_SHAPES = np.linspace(-8, 10, 145)  # past the last, a gamma variable is as good as normal
 
