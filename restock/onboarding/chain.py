@@ -11,7 +11,7 @@ from restock.sources.rules import used
 
 
 def describe_chain(series: pd.DataFrame, inputs: Inputs) -> Iterator[tuple[str, str]]:
-    lead_times = inputs.locations.set_index("location_id").lead_time_days
+    lead_times = inputs.locations.set_index("location_id")[["lead_time_days", "lead_time_working_days"]].max(axis=1)
     for source, lines in series[series.source_location_id != ""].groupby("source_location_id"):
         days = lead_times.reindex(lines.location_id.unique())
         fact = f"{source} supplies {len(lines):,} series at {listing(days.index, 4)}"

@@ -126,8 +126,9 @@ def on_transfer_terms(
     terms = supplier.select_dtypes(["number", "datetime"]).columns
     supplier = supplier.assign(**{name: supplier[name].mask(is_supplied) for name in terms})
     supplier["order_days"] = supplier.order_days.mask(is_supplied, place.order_days.fillna(""))
-    own = dict.fromkeys(["lead_time_working_days", "lead_time_sd_days", "min_order_quantity"], np.nan) | {
+    own = dict.fromkeys(["lead_time_sd_days", "min_order_quantity"], np.nan) | {
         "lead_time_days": place.lead_time_days.fillna(TRANSFER_DAYS),
+        "lead_time_working_days": place.lead_time_working_days,
         "review_days": place.review_days,
         "pack_size": series.transfer_pack_size,
     }

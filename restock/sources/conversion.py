@@ -237,7 +237,7 @@ def _expected(column: Column) -> str:
         if column.high < 1:
             return f"a share between {column.low:g} and {column.high:g}, such as 0.95"
         if column.high < LARGEST:
-            return f"a number from {column.low:g} to {column.high:g}"
+            return f"a number from {np.format_float_positional(column.low, trim='-')} to {column.high:.10g}"
         if column.low < 0:
             return "a number, of at most 12 digits"
         return "a number above 0, or leave it blank" if 0 < column.low < 1 else f"a number, {column.low:g} or more"

@@ -141,3 +141,13 @@ def test_when_driver_names_differ_in_case_or_outer_spaces_then_they_are_one_driv
 def test_when_the_api_is_given_either_table_then_it_is_checked(table):
     with pytest.raises(restock.InputError, match=f"{table}: no column"):
         restock.forecast(poisson_shop(2, 30), as_of=AS_OF, **{table: pd.DataFrame({"colour": ["red"]})})
+
+
+def test_when_a_chain_is_imported_from_sheets_then_its_usual_headers_are_understood(shop):
+    shop.load("sales", "date,sku,store,qty\n2026-05-30,latte,north,3")
+    shop.load("locations", "Store;Supplied by;Lead time;Order days\nDC;;;\nnorth;DC;2 working days;Mon, Thu")
+    shop.load("components", "Recipe;Ingredient;Qty\nlatte;milk;0,25")
+    assert shop.rows("locations", "location_id supplied_from order_days")[1] == ("north", "DC", "mon,thu")
+    assert shop.read().locations.lead_time_working_days.max() == 2
+    assert shop.rows("components", "item_id component_id quantity") == [("latte", "milk", 0.25)]
+    assert "DC supplies 1 series at north" in shop.run("check", "--as-of", "2026-05-31")

@@ -141,3 +141,15 @@ def test_when_a_file_is_corrected_after_some_of_it_came_then_those_lines_are_not
     count(shop, 110)
     shop.load("open_orders", NAMED + "a,80,2026-05-15,P1\nb,5,2026-05-29,P1", "--add")
     assert lines(shop) == [("b", 5, "2026-05-29")]
+
+
+@pytest.mark.parametrize(("at_depot", "left"), [(110, []), (30, [80])])
+def test_when_a_warehouse_has_shipped_since_then_its_delivery_is_still_seen(shop, at_depot, left):
+    shop.load("sales", "date,sku,store,qty\n" + "".join(f"2026-05-{day:02},a,s,10\n" for day in range(1, 18)))
+    shop.load("inventory", "sku,store,stock\na,s,80\na,depot,100", "--read-on", "2026-05-11")
+    orders = "sku,store,qty,due,Order Date,From Warehouse\na,depot,80,2026-05-15,,\na,s,70,2026-05-12,2026-05-11,depot"
+    shop.load("open_orders", orders, "--add")
+    for _ in range(2):
+        stock = f"sku,store,stock\na,s,80\na,depot,{at_depot}"
+        shop.load("inventory", stock, "--read-on", "2026-05-18", "--arrived-by", "2026-05-18")
+        assert [quantity for _, quantity, _ in lines(shop)] == left
