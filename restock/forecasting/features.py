@@ -26,6 +26,7 @@ PRIORS = {
     "jump": Prior(0.8, 0, 1.5),
     "shop_trend": Prior(0.5, 0, 1.3),
     "own_trend": Prior(0.3, 0, 1.3),
+    "drift": Prior(0.1, 0, 1),
 }
 STRONG_WEEKDAY = 0.7  # in log: twice or half an ordinary day
 MOVEMENT = Prior(0.0, -1, 1.5)
@@ -95,6 +96,8 @@ def describe(
         + (past.origin - past.mean("time", MEDIUM)).clip(0, panel.calendar.year / 4)[owner]
     )
     features["shop_trend"], features["own_trend"] = ((each[owner] * grown).astype(np.float32) for each in past.slopes())
+    if panel.calendar.frequency == "month":
+        features["drift"] = (past.drift()[owner] * grown).astype(np.float32)
     for name, driver in panel.covariates.items():
         if plain and driver.role == "promotion":
             within = mean("plain_lift") if name == "lift" else 0 * span

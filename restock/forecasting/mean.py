@@ -17,6 +17,9 @@ BASELINE_PENALTY, NETWORK_PENALTY = 20.0, 300.0  # of ridge regression, in examp
 LARGEST_LOG_FACTOR, LARGEST_LOG_JUMP = 3, 2
 LEAST_MEAN = 1e-9
 LEVEL_VARIANCE = 0.15  # relative: the error that stays however many sales a window holds
+LEVEL_SHARE = 0.3  # of a period's relative noise: what takes its place in a smooth series
+# Above the highest level: standard deviations, sales of an intermittent series, and times the level on a deep offer.
+OUTLYING_SCORE, OUTLYING_SALES, OFFER_ROOM = 4, 12, 2
 LARGEST_LUMPINESS, STEADY_SHARE = 3, 0.8  # a series that always sells has a fifth of a Poisson's variance in sales
 # A network would recognise a date by the first three, and learn its surprise as if it were foreseen.
 # A mean must add up over windows, so it may not depend on the length.
@@ -59,8 +62,8 @@ class MeanModel:
 
     @classmethod
     def fit(cls, examples: Examples) -> Self:
-        windows, demand = examples.windows, examples.demand
-        weight = examples.weight * _precision(windows)
+        windows, precision = examples.windows, _precision(examples.windows)
+        demand, weight = np.minimum(examples.demand, _most_foreseeable(windows, precision)), examples.weight * precision
         baseline = Baseline.fit(windows, demand, weight)
         mean = baseline.mean(windows)
         surprise = Target(POISSON, demand / mean, np.zeros_like(mean), weight * mean, NETWORK_PENALTY)
@@ -97,9 +100,18 @@ def _level_and_covariates(windows: Windows, blend: Floats) -> tuple[Floats, Floa
 def _precision(windows: Windows) -> Floats:
     """Roughly the mean of a window's demand over its variance."""
     lumps = windows["sale_size"] * (1 + windows["size_spread"].clip(0, LARGEST_LUMPINESS))
+    level_variance = np.minimum(LEVEL_VARIANCE, LEVEL_SHARE * np.sqrt(windows["noise"]))
     return 1 / (
-        lumps * (1 - STEADY_SHARE * windows["long_share"]) + LEVEL_VARIANCE * windows["level"] * windows.exposure
+        lumps * (1 - STEADY_SHARE * windows["long_share"]) + level_variance * windows["level"] * windows.exposure
     )
+
+
+def _most_foreseeable(windows: Windows, precision: Floats) -> Floats:
+    """Labels are winsorised here, or a few series that woke from nothing would decide the fit for all the others."""
+    level = windows.select(LEVELS).max(axis=0) * windows["level"] * windows.exposure
+    level *= 1 + OFFER_ROOM * windows.features.get("offer", 0)
+    lumps = OUTLYING_SALES * windows["sale_size"] * (1 - windows["long_share"])
+    return level + OUTLYING_SCORE * np.sqrt(level / precision) + lumps
 
 
 def _combine(coefficients: Floats, rows: Floats) -> Floats:

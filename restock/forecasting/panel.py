@@ -41,9 +41,9 @@ class Panel:
         self.exposure, self.upside = self.counted.copy(), np.zeros_like(self.counted)
         self.factors: dict[Role, Floats] = {}  # (series, future periods)
         self.covariates: dict[str, Driver] = {}
-        self.grids = {"demand": self.demand, "counted": self.counted, "exposure": self.exposure}
+        self.grids: dict[str, np.ndarray] = {"demand": self.demand, "counted": self.counted, "exposure": self.exposure}
         self._apply_drivers()
-        self.grids |= {"opening": partition.opening, "upside": self.upside * self.exposure}
+        self.grids |= {"opening": partition.opening, "upside": self.upside * self.exposure, "sales": self.demand > 0}
         self.rate = self.demand / np.maximum(self.exposure[:, :now], TINY)
         self.last_sale, self.last_known = latest_before(self.demand > 0), latest_before(self.known)
         self.age, self.launch = self.known.cumsum(axis=1, dtype=np.int16), self.known.argmax(axis=1)

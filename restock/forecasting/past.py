@@ -4,12 +4,14 @@ import numpy as np
 
 from restock.core.arrays import Floats, Ints
 from restock.forecasting.panel import LONG, LONGEST, MEDIUM, SHORT, TINY, Memory, Panel
-from restock.forecasting.trend import slope
+from restock.forecasting.trend import LEAST_GAP_YEARS, slope
 
 LEVELS = [*(f"{memory.name.lower()}_level" for memory in Memory), "sure_level"]
 SHIFT_EVIDENCE, JUMP_EVIDENCE = 8, 20  # squared standard scores: a change is half believed; it starts to be certain
 LONG_SILENCE = 15  # in sales missed
 LEAST_NOISE = 0.03  # of the level: even a standing order may change
+LEAST_ROUGHNESS = 0.005  # the mean relative step below which series are alike
+STEEPEST_DRIFT = 0.5  # in log a year
 LARGEST_SIZE_SPREAD = 50  # the relative variance of the sizes of sales
 PRIOR_SALES = 2  # of the long-run size, in the recent size
 UNSOLD_SHARE = 0.05  # of a sale, spread over its age: the rate of a series that has not sold
@@ -70,6 +72,9 @@ class Past:
             "silence": np.log1p((missed / LONG_SILENCE) ** 2) / 2,
             "age": np.minimum(self.age, YOUNG_YEARS * panel.calendar.year),
             "youth": np.where(panel.launch[series] > OLD_SHARE * panel.calendar.now, self.age, NOT_NEW),
+            # Smooth series differ from each other only in these.
+            "log_roughness": np.log(self.mean("step", LONG) / usual + LEAST_ROUGHNESS),
+            "log_size_spread": np.log(self.size_spread + (2 * LEAST_ROUGHNESS) ** 2),
             "sales_seen": sums["sales", LONGEST],
         }
 
@@ -80,6 +85,12 @@ class Past:
         shop = self.panel.partition.shop_slope[self.origin]
         own = slope(self.levels[MEDIUM:], times, noise, self.panel.calendar)
         return shop, own - own.clip(np.minimum(shop, 0), np.maximum(shop, 0))
+
+    def drift(self) -> Floats:
+        """The log growth a period over the last years, untested, as the theta method takes it."""
+        year, rise = self.panel.calendar.year, np.log(self.levels[LONG] / self.levels[LONGEST])
+        gap = np.maximum(self.mean("time", LONG) - self.mean("time", LONGEST), LEAST_GAP_YEARS * year)
+        return (rise / gap).clip(-STEEPEST_DRIFT / year, STEEPEST_DRIFT / year)
 
     def weekday_prior(self) -> Floats:
         """In units sold. What comes back every week is the pattern, and no part of the noise."""
@@ -132,4 +143,7 @@ class Past:
     def _evidence(self, memory: Memory, slower: Floats) -> Floats:
         """The squared standard score of the gap between a level and a slower one."""
         rise = np.maximum(self.levels[memory] / self.usual, 1)
-        return (self.levels[memory] - slower) ** 2 * 2 * self.sums["weight", memory] / (self.noise * rise)
+        gap = self.levels[memory] - slower
+        if memory <= SHORT:  # a rise that rests on one bulk order is gone the day after
+            gap = np.minimum(gap, gap * self.mean("sales", SHORT))
+        return gap**2 * 2 * self.sums["weight", memory] / (self.noise * rise)

@@ -16,7 +16,7 @@ from restock.core.grids import ratio
 from restock.forecasting.distribution import Demand, kind_of, measure_shapes
 from restock.forecasting.examples import Examples
 from restock.forecasting.features import Windows
-from restock.forecasting.mean import LEAST_MEAN, MeanModel
+from restock.forecasting.mean import LEAST_MEAN, OUTLYING_SCORE, MeanModel
 from restock.forecasting.network import GAMMA, LOGISTIC, SQUARED, Network, Scaler, Table, Target, corrections
 
 PERIODS_PENALTY, TOTALS_PENALTY = 300.0, 200.0  # a single period is the noisier label
@@ -51,9 +51,12 @@ class SpreadModel:
 
         root, weight = np.cbrt((demand + windows.whole * examples.jitter) / size), weight * sold
         centre, scale = _gamma_root(variance)
-        centre_model, shift = Network.fit(table, Target(SQUARED, root, centre, weight / (scale + LEAST_SCALE), penalty))
+        label = np.minimum(root, centre + OUTLYING_SCORE * (scale + LEAST_SCALE))  # the shape alone keeps the far tail
+        centre_model, shift = Network.fit(
+            table, Target(SQUARED, label, centre, weight / (scale + LEAST_SCALE), penalty)
+        )
         centre = np.maximum(centre + shift, LEAST_CENTRE)
-        error = Target(GAMMA, np.abs(root - centre) + 1e-4, np.log(scale * MEAN_ABSOLUTE_NORMAL), weight, penalty)
+        error = Target(GAMMA, np.abs(label - centre) + 1e-4, np.log(scale * MEAN_ABSOLUTE_NORMAL), weight, penalty)
         scale_model, stretch = Network.fit(table, error)
         scale = scale * np.exp(stretch)
 

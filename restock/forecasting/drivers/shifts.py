@@ -4,7 +4,7 @@ import numpy as np
 
 from restock.core.arrays import Floats
 from restock.core.grids import ratio, running_total
-from restock.forecasting.drivers.base import Driver, Effect, Evidence, Stage, dispersion, local_fit, ramp
+from restock.forecasting.drivers.base import CYCLE, Driver, Effect, Evidence, Stage, dispersion, local_fit, ramp
 
 AGES = {"day": np.arange(4, 43), "week": np.arange(3, 11), "month": np.arange(3, 6)}  # periods since the step
 BEFORE = {"day": 56, "week": 10, "month": 9}  # periods that give the level before it
@@ -14,6 +14,7 @@ SUSPICION = 20.0  # the one from which a rise widens the band
 LARGEST_UPSIDE = 0.25  # a burst of bulk orders looks like a vast step, and must not explode the band
 LEAST_SWING = 0.03  # of the level's square root, even where the history has shown none
 LARGEST_STEP = 10.0
+LEAST_NOISE = 0.25  # of the noise as measured with the step in it
 
 
 class LevelShift(Driver):
@@ -44,6 +45,11 @@ class LevelShift(Driver):
             np.abs(new - old), 1.25 * np.minimum(*(np.sign(new - old) * [first, second]))
         ).clip(min=0)
         noise = dispersion(sold, local_fit(sold, usual, calendar), calendar)[:, None] / 4
+        # The step itself is among the differences that measure the noise.
+        leap = (new**2 - old**2) * since / ages
+        noise = np.maximum(
+            noise - CYCLE[calendar.frequency] * ratio(leap**2, 8 * totals[0][:, -1:]), LEAST_NOISE * noise
+        )
         earlier = np.arange(before // 2, now - ages[-1] - (span := int(np.median(ages))), max(span // 2, 1))
         (then, known), (later, known_later) = level(earlier - before, earlier), level(earlier, earlier + span)
         is_pair = (known > 0) & (known_later > 0)
@@ -58,7 +64,7 @@ class LevelShift(Driver):
         believed = ramp(score[best], *EVIDENCE)
         size, kept = full**believed, np.flatnonzero(score[best] > SUSPICION)
         # The new level rests on the periods since the step, and a rise that is not yet believed may be real.
-        error = 2 * np.sqrt(ratio(noise[:, 0], (since * new**2)[best]))
+        error = 2 * np.sqrt(ratio(noise[best], (since * new**2)[best]))
         upside = believed * error + ramp(score[best], SUSPICION, EVIDENCE[0]) * (full / size - 1).clip(min=0) / 2
         # The past is scaled and the present is not, so that an ordinary period stays one of today's.
         is_before = np.arange(len(calendar)) < step[best[1][kept], None]
