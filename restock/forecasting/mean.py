@@ -76,6 +76,7 @@ class MeanModel:
 
     def predict(self, windows: Windows) -> Floats:
         correction = corrections(self.scaler, [self.network], _inputs(windows))[0]
+        correction *= windows["age"] > 0  # no example is without a past
         return self.baseline.mean(windows) * np.exp(correction) * (windows.exposure > 0)
 
     def held_out(self, windows: Windows, half: Flags) -> Floats:

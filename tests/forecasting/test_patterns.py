@@ -113,3 +113,20 @@ def test_when_items_of_a_wholesaler_have_long_been_silent_then_none_is_stocked_p
     sales = [sold(f"{n:02}", each) for n, each in enumerate(lumps)]
     levels = answer_for(sold("daily", [5] * 300), *sales, policy={"lead_time_days": 90}).recommendations[:10]
     assert (levels.order_up_to <= np.maximum(lumps[:10].sum(axis=1), 1.5 * levels.demand_mean + 1)).all()
+
+
+def test_when_a_regular_seller_has_been_silent_for_five_months_then_a_long_cover_gets_little():
+    random = np.random.default_rng(1)
+    lumps = (random.random((40, 260)) < 0.35) * random.lognormal(1.5, 1, (40, 260)).round()
+    lumps[0, -150:], lumps[20:, 60:170] = 0, 0  # others did come back
+    sales = [sold(f"{n:02}", each) for n, each in enumerate(lumps)]
+    levels = answer_for(sold("daily", [5] * 260), *sales, policy={"lead_time_days": 90}).levels("00")
+    assert levels.order_up_to <= max(lumps[0].sum() / 20, 1.5 * levels.demand_mean + 1)
+
+
+def test_when_a_weekly_best_seller_stepped_up_in_a_short_history_then_the_median_is_near_the_new_level():
+    random = np.random.default_rng(0)
+    others = [sold(f"{n}", random.poisson(rate, 17), step=7) for n, rate in enumerate(np.geomspace(20, 500, 40))]
+    stepped = sold("a", random.poisson([600] * 11 + [950] * 6), step=7)
+    answer = answer_for(stepped, *others, forecast={"frequency": "week"})
+    assert answer.forecast("a").p50.iloc[0] == pytest.approx(950, rel=0.04)
