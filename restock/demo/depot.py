@@ -10,6 +10,7 @@ from restock.sources.network import DIRECT
 
 DEPOT = "Depot"
 THROUGH_DEPOT = ("MILL", "LARK", LORRY_SUPPLIER)
+LORRY_SHARES = 2  # the depot has a lorry to itself: so many times the room that its stores would have
 TRANSFER_DAYS, RECENT_DAYS = 2, 28
 HAMPER = {"item_id": "H0001", "name": "Breakfast hamper", "category": "Gifts", "price": 24.0}
 CONTENTS = {"ground coffee": 1, "wildflower honey": 1, "porridge oats": 2}
@@ -27,7 +28,7 @@ def with_depot(tables: dict[str, pd.DataFrame], as_of: date, seed: int = 0) -> d
         "items": items.assign(supplied_from=np.where(is_kept, "", DIRECT), transfer_pack_size=half_cases),
         "inventory": pd.concat([tables["inventory"], _depot_stock(tables, items[is_kept], as_of, random)]),
         "open_orders": _as_transfers(tables["open_orders"], items.item_id[is_kept], as_of),
-        "suppliers": suppliers.assign(max_order_weight=suppliers.max_order_weight * len(stores)),
+        "suppliers": suppliers.assign(max_order_weight=suppliers.max_order_weight * LORRY_SHARES * len(stores)),
         "locations": locations,
     }
 

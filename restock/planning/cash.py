@@ -36,7 +36,7 @@ def plan_months(decision: Decision) -> pd.DataFrame:
     if not terms.plan_days or not counts.any():
         return pd.DataFrame(columns=["supplier_id", "location_id", "month", "supplier_name", *FIGURES])
     cost, credit = np.where(counts, terms.objective.unit_cost, 0), terms.supply.payment_days
-    account = number(*(pd.factorize(ids)[0] for ids in (terms.labels.supplier_id, terms.labels.location_id)))
+    account = number(*(ids.factorize()[0] for ids in (terms.labels.supplier_id, terms.labels.location_id)))
     buys = ~terms.route.is_supplied
     this_month = np.datetime64(terms.as_of, "M")
 

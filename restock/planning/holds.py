@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtri
 
 from restock.core.arrays import Flags, Floats
@@ -126,6 +125,6 @@ def _demand(requirements: Requirements, stock: Stock) -> Check:
 
 def _location(requirements: Requirements, terms: Terms, stock: Stock) -> Check:
     """A mistyped location_id makes a location of its own, with nothing in stock."""
-    location, quantity = pd.factorize(terms.labels.location_id)[0], requirements.sizes.quantity
+    location, quantity = terms.labels.location_id.factorize()[0], requirements.sizes.quantity
     is_absent = (np.bincount(location, ~stock.not_counted & ~terms.route.is_kit) == 0)[location] & ~terms.route.is_new
     return is_absent & (quantity > 0), quantity, "no row of the inventory has its location_id"

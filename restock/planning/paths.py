@@ -16,6 +16,7 @@ from restock.forecasting.interface import Distribution, Selection
 from restock.planning.timing import Timing
 
 COUNTS = np.array([512, 1024, 2048, 4096])
+ROUGH_COUNT = 64  # enough for sums over many orders, since the path at the service level is always exact
 HIGHEST_LEVELS = np.array([0.975, 0.99, 0.9975])  # that the first counts serve: each leaves some paths above the level
 STRATUM = 0.0625  # paths whose normal scores are this close share one quantile, as quantiles are the costly part
 LOADINGS = np.linspace(0, 0.95, 20)  # how closely a window may follow the factor that a series' windows share
@@ -26,8 +27,9 @@ _STRIDES = np.sqrt([2, 3])
 GOLDEN = (np.sqrt(5) - 1) / 2
 
 
-def path_counts(service_level: Floats) -> Ints:
-    return COUNTS[np.searchsorted(HIGHEST_LEVELS, service_level)]
+def path_counts(service_level: Floats, is_rough: bool) -> Ints:
+    counts = COUNTS[np.searchsorted(HIGHEST_LEVELS, service_level)]
+    return np.full_like(counts, ROUGH_COUNT) if is_rough else counts
 
 
 @dataclass(frozen=True)

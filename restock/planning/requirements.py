@@ -54,7 +54,7 @@ def work_out_requirements(forecast: Forecast, terms: Terms, stock: Stock) -> Req
 def requirements_of(selection: Selection, terms: Terms, stock: Stock) -> Requirements:
     level = service_levels(selection, terms)
     blocks, order = [], []
-    for count, rows in _blocks(path_counts(level), stock):
+    for count, rows in _blocks(path_counts(level, terms.is_rough), stock):
         own = terms.take(rows)
         sampler = Sampler(selection.take(rows), own.timing, own.supply.decimals, level[rows], count)
         blocks.append(_work_out_block(sampler, own, stock.take(rows)))

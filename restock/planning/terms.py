@@ -85,6 +85,7 @@ class Terms(Record):
     as_of: date
     plan_days: int
     follows_cycle: bool
+    is_rough: bool = False  # stock is projected on few paths
     unseen_days: int = 0  # so many days from `as_of` are at a time of year that the history lacks
 
 

@@ -83,7 +83,7 @@ def _stacked(terms: Terms, configured: Floats) -> Terms:
         by_fill_rate=objective.by_fill_rate & is_kept,
     )
     limits, route = stacked.limits.for_shops(OURS), stacked.route.for_shops(OURS)
-    return replace(stacked, objective=objective, limits=limits, route=route, plan_days=0)
+    return replace(stacked, objective=objective, limits=limits, route=route, plan_days=0, is_rough=True)
 
 
 def _stock(on_hand: Floats, receipts: Dated, terms: Terms) -> Stock:
