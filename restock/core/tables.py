@@ -164,6 +164,7 @@ TABLES = {
             ),
             "on_order": _balance("units on order, quantity on order, qty on order, on order qty, incoming"),
             "date": Column("moment", "snapshot date, stock date, as of, as of date, read at"),
+            "at_opening": Column("flag"),
             "unavailable": _amount(
                 "unavailable quantity, unavailable qty, quantity unavailable, qty unavailable, unsellable, "
                 "unsellable quantity, damaged, damaged quantity, damaged qty, quantity damaged, qty damaged, "

@@ -41,8 +41,9 @@ class Actuals:
             cells.append(np.zeros((1, len(history.series)), CELL))
         for rows in history.partitions:
             is_open = history.opening[history.location[rows], first : history.calendar.now] > 0
-            is_unknown = np.isnan(history.demand[rows, first:]) & is_open
-            cells[:, rows] = _cells(read(rows), stockouts, rows, is_unknown).T
+            own = _cells(read(rows), stockouts, rows, np.isnan(history.demand[rows, first:]) & is_open)
+            own["days_out"][~history.series.on_sale.to_numpy()[rows]] = 0  # no customer has missed it
+            cells[:, rows] = own.T
         return cls(history.series, price, calendar, cells)
 
     def beside(self, period: int, rows: Ints, mean: Floats) -> dict[str, np.ndarray]:

@@ -7,7 +7,6 @@ import pandas as pd
 from restock.core.spelling import counted, listing
 from restock.planning.route import TRANSFER_DAYS
 from restock.sources.inputs import Inputs
-from restock.sources.rules import used
 
 
 def describe_chain(series: pd.DataFrame, inputs: Inputs) -> Iterator[tuple[str, str]]:
@@ -20,13 +19,3 @@ def describe_chain(series: pd.DataFrame, inputs: Inputs) -> Iterator[tuple[str, 
         yield "transfers", fact
     if kits := series.item_id[series.is_kit].nunique():
         yield "kits", f"{kits:,}, whose demand goes to their parts"
-
-
-def doubt_components(inputs: Inputs) -> Iterator[str]:
-    kits, parts = (used(inputs.components[name]) for name in ("item_id", "component_id"))
-    stocked = [] if inputs.inventory is None else [used(inputs.inventory.item_id)]
-    known = used(inputs.sales.keys.item_id).append([used(inputs.items.item_id), *stocked])
-    if len(strays := kits.difference(known).difference(parts)):
-        yield f"components: the kits {listing(map(repr, strays), 3)} are in no other table, and so have no demand"
-    if len(strays := parts.difference(known).difference(kits)):
-        yield f"components: the parts {listing(map(repr, strays), 3)} are in no other table, and count as out of stock"

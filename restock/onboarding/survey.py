@@ -24,7 +24,7 @@ from restock.demand.series import list_series
 from restock.job.pipeline import conclude, plan, prepare
 from restock.job.standing import Standing
 from restock.onboarding.advice import doubt_locations, grain_of_days
-from restock.onboarding.chain import describe_chain, doubt_components
+from restock.onboarding.chain import describe_chain
 from restock.onboarding.files.statuses import hints_at_delivery
 from restock.onboarding.readiness import try_output
 from restock.planning.reasons import order_alerts
@@ -133,7 +133,7 @@ def _survey_inputs(reading: Reading, sales: Sales, settings: Settings, as_of: da
     buys = (series.source_location_id == "") & ~series.is_kit
     found.facts.append(("lead times", _describe_lead_times(series[buys], inputs, settings)))
     found.facts += describe_chain(series, inputs)
-    found.doubts += [*_unmatched_ids(inputs), *doubt_locations(inputs.sales.keys), *doubt_components(inputs)]
+    found.doubts += [*_unmatched_ids(inputs), *doubt_locations(inputs.sales.keys)]
     for kind in dict.fromkeys(alert.kind for alert in alerts):
         of_kind = sorted((alert for alert in alerts if alert.kind == kind), key=lambda alert: -alert.weight)
         for alert in of_kind[:ALERTS_OF_A_KIND]:

@@ -35,7 +35,7 @@ def causes_to_hold(requirements: Requirements, terms: Terms, stock: Stock) -> np
     checks = [
         *_quantities(requirements, terms, stock),
         *_terms(requirements, terms, stock),
-        _recipes(requirements, terms),
+        _recipes(terms),
         _demand(requirements, stock),
         _location(requirements, terms, stock),
     ]
@@ -105,14 +105,14 @@ def _dear(values: Floats) -> float:
     return float(np.quantile(values[values > 0], DEAR, method="lower")) if (values > 0).any() else np.inf
 
 
-def _recipes(requirements: Requirements, terms: Terms) -> Check:
+def _recipes(terms: Terms) -> Check:
     """Grams, where the part is kept in kilograms."""
     uses, objective = terms.route.uses, terms.objective
     price, figure = objective.price[terms.route.rows_of(uses.kit)], np.zeros(len(terms))
     is_dear = (price > 0) & (uses.quantity * objective.unit_cost[uses.row] > TIMES_THE_KIT * price)
     figure[uses.row[is_dear]] = uses.quantity[is_dear]
     words = "components.quantity is {}, which costs far more than the kit sells for"
-    return (figure > 0) & (requirements.sizes.quantity > 0), figure, words
+    return figure > 0, figure, words
 
 
 def _demand(requirements: Requirements, stock: Stock) -> Check:

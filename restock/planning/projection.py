@@ -79,7 +79,9 @@ def project(sampler: Sampler, terms: Terms, stock: Stock, cover: Distribution) -
     is_capped = ~np.isnan(terms.overrides.max_stock) | ~np.isnan(terms.supply.shelf_life_days)
     is_capped |= ~np.isnan(terms.season.end)
     if len(bound := np.flatnonzero((is_capped & (projection.need > 0)) | ~np.isnan(terms.overrides.min_stock))):
-        neutral = replace(sampler.take(bound), count=min(int(COUNTS[0]), sampler.count), service_level=np.full(len(bound), 0.5))
+        neutral = replace(
+            sampler.take(bound), count=min(int(COUNTS[0]), sampler.count), service_level=np.full(len(bound), 0.5)
+        )
         steady, _ = _project(
             neutral, terms.take(bound), stock.take(bound), neutral.forecast.until(neutral.timing.cover)
         )

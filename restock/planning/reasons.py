@@ -59,7 +59,8 @@ def _verdict(line: Any) -> Iterator[str]:
     if line.status == "discontinued":
         yield "Discontinued, so nothing is ordered."
     elif line.status == "kit":
-        yield "A kit is made when it is sold, so its parts are ordered, and its own stock is not counted."
+        parts = line.terms.route.relatives
+        yield f"A kit is made when it is sold, so its demand goes to {parts}, and its stock is not counted."
     elif line.status == "no_inventory":
         cause = "Its inventory is missing, out of date or in doubt" if stock.untrusted else "Stock is not known"
         yield f"{cause}; {units(levels.order_up_to)} in stock and on order would cover {span}."
@@ -79,7 +80,7 @@ def _dependent_notes(line: Any) -> Iterator[str]:
     if (stranded := _rough(dependent.stranded)) > 0:
         yield f"About {units(stranded)} of their stock is more than its location needs, and does not count."
     if (for_kits := _rough(dependent.for_kits)) > 0:
-        yield f"About {units(for_kits)} of the demand is for kits."
+        yield f"About {units(for_kits)} of the demand is for kits sold here: {line.terms.route.relatives}."
 
 
 def _rough(quantity: float) -> float:

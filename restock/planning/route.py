@@ -10,11 +10,13 @@ from restock.core.arrays import Flags, Floats, Ints
 from restock.core.grids import linked_groups
 from restock.core.keys import locate
 from restock.core.records import Entries, Record, Texts
+from restock.core.spelling import listing
 from restock.demand.totals import MAX_DECIMALS
 from restock.planning.timing import Timing
 from restock.sources.network import explode
 
 NO_SOURCE = -1
+RELATIVES = 4  # that are named
 TRANSFER_DAYS = 1  # where none is stated: picked today, and on the shelf tomorrow
 
 
@@ -35,6 +37,7 @@ class Route(Record):
     is_kit: Flags
     is_new: Flags  # its location is, and so may have no stock yet
     uses: Uses
+    relatives: Texts  # some of a kit's parts, or of a part's kits, in words
     reach: Ints  # days: how far ahead the purchases that rest on this line's demand look
     is_linked: bool  # anywhere in the shop
     put_away_days: int  # from a delivery to the first run that can ship it
@@ -113,7 +116,15 @@ def resolve_route(series: pd.DataFrame, components: pd.DataFrame, timing: Timing
     whole_shop = bool(len(supplied) or len(uses)), int(frequency == "day")
     line, labels = np.arange(count, dtype=np.int32), series.source_location_id.array
     flags = series.is_kit.to_numpy(), series.at_new_location.to_numpy()
-    return Route(line, source, labels, tier, *flags, uses, reach, *whole_shop)
+    return Route(line, source, labels, tier, *flags, uses, _relatives(series.item_id, uses), reach, *whole_shop)
+
+
+def _relatives(item_ids: pd.Series, uses: Uses) -> Texts:
+    rows, others = np.r_[uses.row, uses.kit], np.r_[uses.kit, uses.row]
+    names = pd.Series(item_ids.to_numpy()[others] if len(rows) else [], rows, object).groupby(level=0)
+    return (
+        names.agg(lambda ids: listing(ids, RELATIVES)).reindex(range(len(item_ids)), fill_value="").astype("str").array
+    )
 
 
 def on_transfer_terms(

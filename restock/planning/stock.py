@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from restock.core.alerts import Alert
-from restock.core.arrays import Days, Flags, Floats
+from restock.core.arrays import Flags, Floats
 from restock.core.calendar import as_days
 from restock.core.errors import InputError
 from restock.core.keys import KEYS, locate
@@ -20,6 +20,7 @@ from restock.planning.route import Route
 from restock.planning.terms import Terms
 from restock.sources.inputs import Inputs
 from restock.sources.sales import Sales
+from restock.sources.stock import first_day_unread
 
 FRESH_DAYS = 3  # Friday's count still serves on Monday
 SIZEABLE_LOCATION = 10  # with fewer selling series, most of them may really be sold out
@@ -132,11 +133,6 @@ def count_stock(
         receipts=receipts,
     )
     return stock, alerts + delays
-
-
-def first_day_unread(read_at: pd.Series) -> Days:
-    """The first day whose sales a reading lacks. A date without a time is taken as the close of that day."""
-    return as_days(read_at.dt.round("D").mask(read_at == read_at.dt.normalize(), read_at + pd.Timedelta(days=1)))
 
 
 def _refuse_old(inventory: pd.DataFrame, today: pd.Timestamp) -> None:

@@ -18,7 +18,7 @@ from restock.report.arithmetic import work_through
 from restock.report.background import Background, calendar_of, read_background
 from restock.report.changes import COMPARED, Version, changed_figures, why_it_moved
 from restock.report.factors import factor_rows
-from restock.report.published import Published, Results, is_warehouse, line, read_results
+from restock.report.published import Published, Results, is_on_sale, line, read_results
 from restock.report.terminal import Screen
 from restock.report.wording import (
     Caution,
@@ -85,7 +85,7 @@ def explain_item(screen: Screen, settings: Settings, item: str, location: str | 
         screen.say(row.reason)
         for alert in _at(evidence.alerts, row).itertuples():
             screen.say(f"Alert: {alert.message}", "yellow")
-        if past and len(forecast) and (forecast["mean"].any() or not is_warehouse(row)):
+        if past and len(forecast) and is_on_sale(forecast.model.iloc[0], forecast["mean"]):
             in_cover = (forecast.period_start < run.as_of + timedelta(row.cover_days)).sum()
             _show_periods(screen, row.Index, forecast[: np.clip(in_cover, FEWEST_AHEAD, MOST_AHEAD)], *past)
         _show_factors(screen, row)

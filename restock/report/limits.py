@@ -45,7 +45,7 @@ def order_remarks(purchases: pd.DataFrame) -> Iterator[str]:
     if len(purchases) and known(days := purchases.measured_lead_time_days.max()):
         late = purchases.days_late.max()
         against = f", {amount(abs(late))} {'more' if late > 0 else 'fewer'} than stated" if abs(late) > 0 else ""
-        yield f"Deliveries have taken {amount(days)} days on average{against}."
+        yield f"Deliveries have taken {counted(days, 'day')} on average{against}."
 
 
 def is_for_later(lines: pd.DataFrame, as_of: date) -> pd.Series:

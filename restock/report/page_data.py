@@ -15,7 +15,7 @@ from restock.report.arithmetic import work_through
 from restock.report.background import Background
 from restock.report.factors import factor_rows
 from restock.report.limits import Remark
-from restock.report.published import is_warehouse
+from restock.report.published import is_on_sale
 from restock.report.wording import model_label
 
 ALL_BYTES, LIST_BYTES, REMARK_BYTES = 8_500_000, 6_000_000, 500_000  # the charts get what the others leave
@@ -94,7 +94,7 @@ def _details(
             "model": model_label(models[row]),
             "sum": [(step.label, step.figure, int(step.is_total)) for step in steps],
             "why": [(label, figure, int(is_total)) for label, figure, is_total in factor_rows(line)],
-            "forecast": bands[row] if any(bands[row][-1]) or not is_warehouse(line) else None,
+            "forecast": bands[row] if is_on_sale(models[row], bands[row][-1]) else None,
             "stock": json.loads(line.projected_stock or "[]"),
             "expiring": bool(line.expiring > 0),
             "promotions": promotions.get(row, []),

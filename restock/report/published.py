@@ -1,6 +1,6 @@
 """One whole run, read from the output database."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Generic, TypeVar
@@ -218,6 +218,6 @@ def read_results(settings: Settings, gather: Callable[[Published], Found]) -> Re
     return read_output(settings, read) or Results()
 
 
-def is_warehouse(row: Any) -> bool:
-    """Whether a recommendation is for other locations' demand, which its own sales and forecast do not show."""
-    return '"downstream":' in row.steps
+def is_on_sale(model: str, means: Iterable[float]) -> bool:
+    """A warehouse's line or a part may have neither a history nor a forecast of its own to show."""
+    return model != "borrowed" or any(means)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+import numpy as np
 import pandas as pd
 from sqlalchemy import (
     Connection,
@@ -136,10 +137,15 @@ def empty_shelves(inventory: pd.DataFrame | None, decision: Decision) -> pd.Data
     """A reading that is in doubt, or from after the as-of date, would hide that day's true sales from later runs."""
     if inventory is None:
         return pd.DataFrame(columns=KEYS)
-    labels, untrusted = decision.terms.labels, decision.stock.untrusted | decision.terms.route.is_kit
-    doubted = pd.DataFrame({"item_id": labels.item_id[untrusted], "location_id": labels.location_id[untrusted]})
-    read_later = inventory.date >= pd.Timestamp(decision.terms.as_of + timedelta(days=1))
-    return inventory.loc[(usable(inventory) <= 0) & ~read_later & (locate(doubted, inventory) < 0), KEYS]
+    terms, stock, uses = decision.terms, decision.stock, decision.terms.route.uses
+    series = pd.DataFrame({key: getattr(terms.labels, key) for key in KEYS})
+    read_later = inventory.date >= pd.Timestamp(terms.as_of + timedelta(days=1))
+    is_empty = np.zeros(len(series), bool)
+    is_empty[locate(series, inventory[(usable(inventory) <= 0) & ~read_later])] = True
+    is_empty &= ~stock.untrusted & ~terms.route.is_kit
+    # A kit is out of stock when a part is. Stock below zero is that of a part which nobody counts.
+    is_empty[uses.kit[(is_empty & (stock.on_hand >= 0) & ~terms.supply.discontinued)[uses.row]]] = True
+    return series[is_empty]
 
 
 def remember_empty(connection: Connection, memory: Memory, empty: pd.DataFrame) -> None:

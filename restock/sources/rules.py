@@ -12,7 +12,7 @@ import pandas as pd
 from restock.core.alerts import Alert
 from restock.core.errors import InputError
 from restock.core.keys import KEYS, TEXT, is_among
-from restock.core.spelling import listing
+from restock.core.spelling import listing, suggestion
 from restock.core.tables import TABLES
 from restock.sources.conversion import Converter
 from restock.sources.inputs import Inputs, label
@@ -69,7 +69,7 @@ def assemble(
     for name in STOCK_TABLES:
         if name in whole:
             _refuse_misspelt_ids(name, whole)
-    _refuse_misspelt_components(whole)
+    alerts += _check_component_ids(whole)
     check_sources(whole)
     if (lots := whole.get("inventory")) is not None:
         whole |= {"inventory": by_series(lots), "lots": dated_lots(lots)}
@@ -202,13 +202,24 @@ def _refuse_misspelt_ids(name: str, tables: dict[str, pd.DataFrame]) -> None:
         _refuse_lookalikes(f"{name}: {key}", own[~is_among(own, known)], wanting, "these goods would be ordered again")
 
 
-def _refuse_misspelt_components(tables: dict[str, pd.DataFrame]) -> None:
-    if len(components := tables["components"]):
-        lists = [used(tables[other].item_id) for other in ("sales", "items", "inventory") if other in tables]
-        known = lists[0].append(lists[1:])
-        for key in ("item_id", "component_id"):
-            strays = used(components[key]).difference(known)
+def _check_component_ids(tables: dict[str, pd.DataFrame]) -> list[Alert]:
+    """A misspelt part would be bought, and the real one, which never sells, would pass for a new item."""
+    if (components := tables["components"]).empty:
+        return []
+    lists = [used(tables[other].item_id) for other in ("sales", "items", "inventory") if other in tables]
+    known, alerts = lists[0].append(lists[1:]).unique(), []
+    kits, parts = used(components.item_id), used(components.component_id)
+    idle = known.difference(lists[0]).difference(kits).difference(parts)
+    for key, strays in [("item_id", kits.difference(parts)), ("component_id", parts.difference(kits))]:
+        if len(strays := strays.difference(known)):
             _refuse_lookalikes(f"components: {key}", strays, known, "the parts of this kit would not be ordered")
+            if key == "component_id" and (hint := suggestion(strays[0], idle)):
+                raise InputError(
+                    f"components: the part {strays[0]!r} is in no other table{hint} If not, list it in items"
+                )
+            message = f"components: {key} {listing(map(repr, strays), 3)} is in no other table; check its spelling"
+            alerts.append(Alert("warning", "unknown_component", message))
+    return alerts
 
 
 def _refuse_lookalikes(place: str, strays: pd.Index, wanting: pd.Index, harm: str) -> None:

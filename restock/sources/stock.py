@@ -2,8 +2,11 @@
 
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
+from restock.core.arrays import Days
+from restock.core.calendar import as_days
 from restock.core.errors import InputError
 from restock.core.keys import KEYS
 from restock.sources.conversion import as_midnights
@@ -18,12 +21,22 @@ LATEST_PLACEHOLDER = pd.Timestamp("2000-01-01")
 
 def tidy_stock(rows: pd.DataFrame, as_of: date | None) -> pd.DataFrame:
     """A row for each lot. `expired` holds its units that were sound, if its date is before `as_of`."""
-    rows = _latest_reading(rows, as_of)
+    rows = _latest_reading(rows.assign(date=read_at(rows)), as_of)
     if (rows.expiry_date.notna() | (rows.lot_id != "")).any():
         rows = _share_among_lots(rows)
     _refuse_copies(rows)
     lots = add_up(rows.assign(expiry_date=rows.expiry_date.where(rows.expiry_date > LATEST_PLACEHOLDER)))
     return lots.assign(expired=_sound(lots).where(lots.expiry_date < pd.Timestamp(as_of or LATEST_PLACEHOLDER), 0))
+
+
+def read_at(stock: pd.DataFrame) -> pd.Series:
+    """A date without a time is the close of that day, so the opening is just after midnight."""
+    return stock.date.mask(stock.at_opening.eq(True), stock.date.dt.normalize() + np.timedelta64(1, "s"))
+
+
+def first_day_unread(read_at: pd.Series) -> Days:
+    """The first day whose sales a reading lacks."""
+    return as_days(read_at.dt.round("D").mask(read_at == read_at.dt.normalize(), read_at + pd.Timedelta(days=1)))
 
 
 def add_up(stock: pd.DataFrame, keys: list[str] = LOT) -> pd.DataFrame:

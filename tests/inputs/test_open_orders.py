@@ -2,6 +2,8 @@
 
 import pytest
 
+from restock.sources.stock import first_day_unread
+
 PLAIN, NAMED, DATED = "sku,qty,due\n", "sku,qty,due,PO Number\n", "sku,qty,due,Order Date\n"
 LIST = "item_id,quantity,packs,order_value,order_date,due_date,on_order\n"
 
@@ -153,3 +155,21 @@ def test_when_a_warehouse_has_shipped_since_then_its_delivery_is_still_seen(shop
         stock = f"sku,store,stock\na,s,80\na,depot,{at_depot}"
         shop.load("inventory", stock, "--read-on", "2026-05-18", "--arrived-by", "2026-05-18")
         assert [quantity for _, quantity, _ in lines(shop)] == left
+
+
+@pytest.mark.parametrize(
+    ("stock", "options"),
+    [
+        ("sku,stock\na,30", ["--read-on", "2026-05-18"]),
+        ("sku,stock,date\na,30,2026-05-18 06:10", []),
+        ("sku,stock,date\na,30,2026-05-17 21:00", []),
+        ("sku,stock,date\na,30,2026-05-17", []),
+    ],
+)
+def test_when_stock_is_read_at_an_opening_or_a_close_then_a_run_and_an_import_agree_on_the_sales_that_it_lacks(
+    shop, stock, options
+):
+    await_delivery(shop, "a,40,2026-05-15")
+    assert "Kept 1 line" in shop.load("inventory", stock, *options, "--arrived-by", "2026-05-17")
+    assert [quantity for _, quantity, _ in lines(shop)] == [40]
+    assert str(first_day_unread(shop.read().inventory.date)[0]) == "2026-05-18"

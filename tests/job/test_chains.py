@@ -10,6 +10,9 @@ import sqlalchemy as sa
 import restock
 from restock.core.errors import InputError
 from restock.core.keys import KEYS
+from restock.results.memory import empty_shelves
+from restock.sources.frames import from_frames
+from tests.support.known_demand import Steady, basis_for, decision_for
 from tests.support.sales import AS_OF, answer_for, day, poisson_shop, sold
 from tests.support.shops import write_config, write_tables
 
@@ -94,6 +97,19 @@ def test_a_night_after_the_transfers_have_left_orders_nothing_again_and_passes_t
 
     with pytest.raises(InputError, match="locations: supplied_from is given in 0 rows"):
         night(AS_OF, locations=LOCATIONS[:0])
+
+
+def test_a_kit_is_out_of_stock_when_a_part_that_is_counted_is():
+    kits = {"tea": "leaves", "soup": "salt", "toast": "bread"}
+    components = [{"item_id": kit, "component_id": part, "quantity": 1} for kit, part in kits.items()]
+    shelf = [
+        {"item_id": item, "on_hand": units} for item, units in {"leaves": 0, "salt": -9, "bread": 4, "toast": 0}.items()
+    ]
+    sales = [{"date": "2024-05-01", "item_id": kit, "quantity": 1} for kit in kits]
+    tables = {"sales": sales, "inventory": shelf, "components": components}
+    inventory = from_frames({name: pd.DataFrame(rows) for name, rows in tables.items()}).inventory
+    decision = decision_for(Steady(1), *basis_for(tables)[:2])
+    assert set(empty_shelves(inventory, decision).item_id) == {"leaves", "salt", "tea"}
 
 
 def test_the_backtest_ships_from_the_warehouse_and_uses_up_parts():

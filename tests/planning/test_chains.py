@@ -213,6 +213,10 @@ def test_kits_sold_since_the_count_are_taken_off_their_parts():
         ({"components": [*KITS, {"item_id": "wine", "component_id": "box", "quantity": 1}]}, "wine contains box"),
         ({"components": [*KITS, KITS[0]]}, "hamper lists box more than once"),
         ({"components": [{"item_id": "kit", "component_id": "a", "quantity": 1}]}, "'a' is in no other table, but 'A'"),
+        (
+            {"components": [{"item_id": "A", "component_id": "BEAN", "quantity": 1}], "items": [{"item_id": "BEANS"}]},
+            "the part 'BEAN' is in no other table; did you mean BEANS",
+        ),
         ({"components": [{"item_id": "A", "component_id": "B", "quantity": -1}]}, "quantity"),
     ],
 )

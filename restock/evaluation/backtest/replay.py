@@ -62,7 +62,9 @@ def backtest(inputs: Inputs, settings: Settings, as_of: date, extent: Extent) ->
         series=len(sellers),
         eligible_series=len(eligible),
         forecast_dates=replay.forecast_dates,
-        assumptions=list_assumptions(actual, terms, replay.calendar, int(simulated.tallies["cycles"][0].sum())),
+        assumptions=list_assumptions(
+            actual[locate(chosen, sellers)], terms, replay.calendar, int(simulated.tallies["cycles"][0].sum())
+        ),
         accuracy=Comparison.concat(replay.comparisons).table(),
         rules=table[table.setting.isna()].drop(columns="setting").reset_index(drop=True),
         curve=table[table.setting.notna()].reset_index(drop=True),

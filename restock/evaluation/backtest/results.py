@@ -97,5 +97,6 @@ def _read_curve(curve: pd.DataFrame, rates: Floats) -> pd.DataFrame:
     if len(curve):
         odds, wanted = (logit(np.minimum(share, 0.9999)) for share in (curve.fill_rate.to_numpy(), rates))
         for name in ("mean_stock", "stock_value"):
-            table[name] = np.expm1(np.interp(wanted, odds, np.log1p(curve[name]), left=np.nan, right=np.nan))
+            least = curve[name][::-1].cummin()[::-1]  # a setting that serves more with less stock will do as well
+            table[name] = np.expm1(np.interp(wanted, odds, np.log1p(least), left=np.nan, right=np.nan))
     return table

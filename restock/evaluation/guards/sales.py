@@ -25,7 +25,7 @@ def sales_by_location(history: History) -> Floats:
 
 def stray_locations(inputs: Inputs, history: History, sold: Floats) -> Ints:
     """Those that one row with a mistyped location_id has made. A new store has a range, or is listed."""
-    is_listed = history.locations.isin(inputs.locations.location_id)
+    is_listed = history.locations.isin([*inputs.locations.location_id, *history.series.source_location_id.unique()])
     return np.flatnonzero((np.bincount(history.location) == 1) & ~sold.any(axis=1) & ~is_listed)
 
 

@@ -18,10 +18,11 @@ from restock.evaluation.guards.profile import Change
 from restock.forecasting.draws import series_keys
 from restock.planning.decision import Decision
 from restock.planning.receipts import received_since
-from restock.planning.stock import FRESH_DAYS, first_day_unread
+from restock.planning.stock import FRESH_DAYS
 from restock.sources.inputs import Inputs
 from restock.sources.network import explode
 from restock.sources.sales import Lines
+from restock.sources.stock import first_day_unread
 
 SAMPLED = 200  # selling series at a location, and as many with open orders: a share is then good to 7 points
 NEARLY_ALL = 0.9  # of the series that have sold, whose stock has not moved

@@ -15,7 +15,13 @@ RECORDS = ("prices", "promotions", "events", "stockouts", "drivers", "locations"
 LEAST_KEPT = 2 / 3  # of a catalogue's rows, or of the values in one of its columns
 FEW_ROWS = 10  # so many may go at once from any table, unless they are all that a catalogue had
 NEARLY_ALL = 0.9
-LABELS = ("name", "reason", "order_id", "order_date")  # no quantity rests on them, and any row may lack them
+LABELS = (
+    "name",
+    "reason",
+    "order_id",
+    "order_date",
+    "at_opening",
+)  # no quantity rests on them, and any row may lack them
 
 
 def measure_tables(inputs: Inputs) -> Figures:

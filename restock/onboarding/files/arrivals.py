@@ -13,6 +13,7 @@ from restock.sources.network import explode
 from restock.sources.reading import Scope, read_tables
 from restock.sources.rules import empty, has_values
 from restock.sources.slips import screen_sales
+from restock.sources.stock import first_day_unread, read_at
 
 SLACK = 0.2  # of a line: so much is put down to breakage, returns and the hour of the count
 USUAL_WEEKS = 4  # of sales, which stand in for days that are not imported yet
@@ -50,9 +51,14 @@ class Movement:
         return quantity if came > slack or came + unseen >= quantity / 2 else 0
 
 
+def morning_of(stock: pd.DataFrame, today: date) -> pd.Timestamp:
+    """The day at whose start this was the stock."""
+    return min(pd.Series(first_day_unread(read_at(stock))).max(), pd.Timestamp(today))
+
+
 def with_baselines(lines: pd.DataFrame, earlier: pd.DataFrame, read_on: date) -> pd.DataFrame:
     """A series keeps the baseline that it has; else it takes the stock that is being replaced, if that is older."""
-    if len(earlier) and (day := earlier.date.max()) < pd.Timestamp(read_on):
+    if len(earlier) and (day := morning_of(earlier, read_on)) < pd.Timestamp(read_on):
         stock = pd.Series(_of_series(lines, earlier, "on_hand"), lines.index, float)
         lines = lines.fillna({"stock_before": stock, "stock_read_on": day})
     oldest = lines.sort_values("stock_read_on").groupby(KEYS)[["stock_before", "stock_read_on"]].transform("first")
@@ -72,7 +78,7 @@ def close_arrived(
     lines: pd.DataFrame, stock: pd.DataFrame, day: date, settings: Settings, *, on_trust: bool
 ) -> tuple[pd.DataFrame, list[str]]:
     """The lines that stay open, with their new baselines, and what became of those due by `day`."""
-    read_on, is_due = stock.date.max().normalize(), lines.due_date <= pd.Timestamp(day)
+    read_on, is_due = morning_of(stock, settings.today()), lines.due_date <= pd.Timestamp(day)
     shipments = lines[(lines.source_location_id != "") & (lines.order_date < read_on)]
     shipments = shipments.assign(location_id=shipments.source_location_id)
     moves = {} if on_trust else _movements(lines[lines.stock_read_on <= read_on], stock, shipments, read_on, settings)

@@ -7,13 +7,14 @@ import pandas as pd
 import sqlalchemy as sa
 
 from restock.config.settings import Settings
+from restock.core.calendar import as_days
 from restock.core.database import connect, database_errors, describe, is_missing_file, with_retries
 from restock.core.errors import ConfigError, InputError
 from restock.core.grids import slices
 from restock.core.keys import KEYS
 from restock.core.spelling import counted
 from restock.onboarding.files.adding import Meaning, add_lines
-from restock.onboarding.files.arrivals import close_arrived, doubt_arrivals, with_baselines
+from restock.onboarding.files.arrivals import close_arrived, doubt_arrivals, morning_of, with_baselines
 from restock.onboarding.files.clearing import clear_all, clear_days
 from restock.onboarding.files.export import Export
 from restock.onboarding.files.order_book import read_book, read_rows, rewrite_book
@@ -23,7 +24,7 @@ from restock.results.imported import claim, claim_if_imported, define
 from restock.sources.inputs import label
 from restock.sources.reading import Scope, read_tables
 from restock.sources.rules import empty
-from restock.sources.stock import by_series, tidy_stock
+from restock.sources.stock import by_series, first_day_unread, tidy_stock
 
 BATCH_ROWS = 200_000
 NEVER_EMPTY = ("sales", "inventory", "items", "suppliers")  # for any other, a header alone empties the table
@@ -45,8 +46,10 @@ def save(
     if rows.empty and export.table in NEVER_EMPTY and not len(export.days):
         raise InputError(f"{export.file} has no rows for {export.table}; nothing was changed")
     if export.table == "inventory":
-        stamp = pd.Timestamp(read_on or settings.today())
-        rows = rows.assign(date=stamp if read_on else rows.date.fillna(stamp))
+        morning = pd.Timestamp(read_on or settings.today()) + pd.Timedelta(seconds=1)
+        moment = pd.Series(morning, rows.index, "datetime64[s]") if read_on else rows.date.fillna(morning)
+        day = moment.dt.normalize()
+        rows = rows.assign(date=day, at_opening=first_day_unread(moment) == as_days(day))
         if arrived_by and pd.Timestamp(arrived_by) > rows.date.max():
             raise ConfigError(
                 f"--arrived-by is {arrived_by}, but stock read on {rows.date.max():%F} lacks what came later; "
@@ -130,7 +133,7 @@ def _settle_arrivals(
         if day:
             raise InputError("--arrived-by clears open orders that were imported, and there are none; leave it out")
         return []
-    read_on = stock.date.max().date()
+    read_on = morning_of(stock, settings.today()).date()
     lines = with_baselines(read_book(connection, orders), read_rows(connection, table), read_on)
     if day:
         lines, notes = close_arrived(lines, stock, day, settings, on_trust=on_trust)
