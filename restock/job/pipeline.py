@@ -109,7 +109,8 @@ def plan(basis: Basis, settings: Settings, *, with_holdout: bool = True) -> Plan
 
 
 def conclude(basis: Basis, requirements: Requirements, guard: Guard) -> Decision:
-    return guard.check_orders(decide(requirements, basis.terms, basis.stock), basis.history)
+    decision = decide(requirements, basis.terms, basis.stock, worker_count(guard.settings.compute))
+    return guard.check_orders(decision, basis.history)
 
 
 def forecast_rows(forecast: PartitionForecast, keys: pd.DataFrame, levels: Sequence[float] = QUANTILES) -> pd.DataFrame:

@@ -125,8 +125,8 @@ class Decision(Record):
         return (np.datetime64(self.terms.as_of, "D") + day.astype("timedelta64[D]")).astype("datetime64[s]")
 
 
-def decide(requirements: Requirements, terms: Terms, stock: Stock) -> Decision:
-    requirements, dependent = add_dependent_demand(requirements, terms, stock)
+def decide(requirements: Requirements, terms: Terms, stock: Stock, workers: int = 1) -> Decision:
+    requirements, dependent = add_dependent_demand(requirements, terms, stock, workers)
     timing, receipts, sizes = terms.timing, stock.receipts, requirements.sizes
     holds = causes_to_hold(requirements, terms, stock)
     is_sound = _is_sound(requirements, terms, stock) & (holds == "")

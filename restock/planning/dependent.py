@@ -1,12 +1,14 @@
 """The requirements of parts and of warehouses, whose demand depends on that of other lines. Tier by tier, upwards."""
 
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from restock.core.arrays import Floats, Ints
 from restock.core.grids import ratio, slices, sum_by
+from restock.core.parallel import thread_pool
 from restock.core.records import Record
 from restock.forecasting.interface import Selection
 from restock.planning.chain import Branches, Chain
@@ -22,7 +24,7 @@ from restock.planning.terms import Terms
 
 SOURCE_RISK = 1 / 4  # of the stores' risk of running out: what a short warehouse may add to it
 LEVELS = (np.arange(16) + 0.5) / 16  # equally likely demands at a store before its last cover
-BLOCK = 1000  # lines, each with all that it supplies
+BLOCK = 400  # lines, each with all that it supplies
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,9 @@ class Dependent(Record):
         return cls(*(np.broadcast_to(0.0, count) for _ in fields(cls)))
 
 
-def add_dependent_demand(requirements: Requirements, terms: Terms, stock: Stock) -> tuple[Requirements, Dependent]:
+def add_dependent_demand(
+    requirements: Requirements, terms: Terms, stock: Stock, workers: int
+) -> tuple[Requirements, Dependent]:
     """The lines must come with all the kits and all the lines that draw on them."""
     route, count, cover = terms.route, len(terms), terms.timing.cover
     if (sold := requirements.sketch) is None:
@@ -60,7 +64,9 @@ def add_dependent_demand(requirements: Requirements, terms: Terms, stock: Stock)
         chain = replace(chain, branches=branches, service_level=requirements.levels.service_level)
         rows = np.flatnonzero(route.is_derived & (route.tier == tier))
         position = _position(requirements, stock, dependent)
-        parts = [_work_out(chain, rows[part], stock, position, dependent) for part in slices(len(rows), BLOCK)]
+        work = partial(_work_out, chain, stock=stock, position=position, dependent=dependent)
+        with thread_pool(workers) as threads:
+            parts = list(threads.map(work, (rows[part] for part in slices(len(rows), BLOCK))))
         order = every.copy()
         order[rows] = count + np.arange(len(rows))
         requirements = Requirements.concat([requirements, *parts]).take(order)
