@@ -113,6 +113,8 @@ class Slip:
     def row(self, item):
         rows, columns = sound_tables().get(self.table), TABLES[self.table].columns
         required = {name: ORDINARY.get(each.kind, f"item-{item:03}") for name, each in columns.items() if each.required}
+        if self.table == "components":  # of a kit that has yet to sell
+            required |= {"item_id": f"kit-{item:03}"}
         row = required if rows is None else rows.iloc[item - ITEMS].to_dict()
         kind = columns[self.column].kind
         return row | {
