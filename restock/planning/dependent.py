@@ -77,7 +77,7 @@ def _weights(terms: Terms, rows: Ints, lines: Ints) -> Floats:
     """On the demand that `lines` bring to `rows`. An override holds for those without their own, so it counts once."""
     factors, cover = terms.overrides.factors, terms.timing.cover[rows]
     factor = np.where(np.isin(lines, factors.row), 1, mean_factor(factors, 0 * cover, cover, rows))
-    return factor * ~terms.supply.discontinued[lines]
+    return factor * ~(terms.supply.discontinued | ((terms.overrides.max_stock == 0) & terms.route.is_supplied))[lines]
 
 
 def _position(requirements: Requirements, stock: Stock, dependent: Dependent) -> Floats:
@@ -124,8 +124,8 @@ def _downstream(chain: Chain, below: Branches, cover: Ints, stock: Stock, positi
     overrides, timing = terms.overrides, terms.timing
     most = overrides.max_stock + last.mean * timing.lead_time / timing.cover
     target = np.fmin(np.fmax(level, overrides.min_stock + last.mean), most)
-    wanted = (short + target[:, None]).clip(min=0) * ((target > 0) | terms.objective.backordered)[:, None]
-    drawn = LotSizes.of(terms.supply).in_packs(wanted.T).T
+    wanted = (short + target[:, None]).clip(min=0)
+    drawn = np.where(target > 0, LotSizes.of(terms.supply).in_packs(wanted.T), wanted.T).T
     return np.array([held, (drawn - short).mean(axis=1) - level, level - last.mean]) * (below.weight > 0)
 
 

@@ -53,21 +53,20 @@ def _quantities(requirements: Requirements, terms: Terms, stock: Stock) -> Itera
     pace = requirements.precedent.most_sold / terms.timing.cover
     limit = np.maximum(MOST_YEARS * DAYS_A_YEAR * pace, COMMON_LOT)
     is_needed, level = requirements.sizes.need > 0, requirements.levels.order_up_to
-    raising = {
+    lots = {
         "items.min_order_quantity": terms.supply.min_order_quantity,
-        "items.pack_size": terms.supply.pack_size,
-        "overrides.min_stock": terms.overrides.min_stock,
-        "inventory.reserved": stock.reserved,
+        "items.pack_size": terms.supply.pack_size * ~terms.route.is_supplied,
+        "items.transfer_pack_size": terms.supply.pack_size * terms.route.is_supplied,
     }
+    raising = lots | {"overrides.min_stock": terms.overrides.min_stock, "inventory.reserved": stock.reserved}
     for name, figure in raising.items():
         yield is_needed & (figure > limit), figure, f"{name} is {{}}, and {{record}}"
     # Years of supply are common in screws, and not in anything that costs much.
     cost, years = terms.objective.unit_cost, MOST_YEARS * DAYS_A_YEAR * pace
     dear_line = _dear(level * cost)
-    for name in ("min_order_quantity", "pack_size"):
-        lot = getattr(terms.supply, name)
+    for name, lot in lots.items():
         is_costly = (lot > np.maximum(years, FEW_UNITS)) & (lot * cost > TIMES_A_DEAR_LINE * dear_line)
-        yield is_needed & is_costly, lot, f"items.{name} is {{}}, which costs far more than other lines, and {{record}}"
+        yield is_needed & is_costly, lot, f"{name} is {{}}, which costs far more than other lines, and {{record}}"
     account, minimum = terms.limits.account, terms.limits.min_order_value
     is_beyond = minimum > np.bincount(account, limit * terms.limits.value)[account]  # never, with an unknown cost
     yield is_needed & is_beyond, minimum, "suppliers.min_order_value is {}, far above what that supplier's items sell"

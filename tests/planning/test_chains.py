@@ -143,6 +143,7 @@ def test_an_override_counts_once_and_a_held_line_not_at_all():
 
     assert [demand(demand_factor=2), demand(demand_factor=2, location_id="W")] == pytest.approx([1840, 1840])
     assert demand(demand_factor=2, location_id="N") == pytest.approx(1150)
+    assert demand(max_stock=0, location_id="N") == pytest.approx(690)
     assert demand(min_stock=5e6, location_id="N") == pytest.approx(690)
 
 
