@@ -17,7 +17,8 @@ from restock.core.arrays import Flags, Floats, Ints
 from restock.core.grids import slices
 
 HIDDEN_UNITS = 32
-STEPS, BATCH = 200, 768
+STEPS = 200
+BATCHES, SMALLEST_BATCH = 32, 256  # fewer examples make smaller batches, and so less work
 AVERAGED_STEPS = 64  # the result is the mean of the last so many (Polyak), which takes the noise of the batches out
 LEARNING_RATE, OUTPUT_RATE, WARM_UP_STEPS = 0.02, 0.003, 10
 MOMENTUM, SQUARES_MEMORY = 0.9, 0.98  # Adam's two decay rates
@@ -160,7 +161,7 @@ class _Batches(NamedTuple):
 
     @classmethod
     def deal(cls, table: Table, target: Target, sides: Sequence[Ints]) -> Self:
-        count = 2 ** max(round(np.log2(sum(map(len, sides)) / 2 / BATCH)), 0)
+        count = min(2 ** max(int(np.log2(sum(map(len, sides)) / 2 / SMALLEST_BATCH)), 0), BATCHES)
         rows = np.concatenate(sides)
         batch = ((table.draw[rows] * count).astype(np.int16) * 2 + ~table.half[rows]).astype(np.int16)
         sizes = np.bincount(batch, minlength=2 * count)

@@ -68,7 +68,10 @@ def event_effects(
     sold_by, usual_by = running_total(sold), running_total(exposure[:, :now])
     for event in events:
         edges, applies = _edges(event, calendar), event.applies[location]
-        seen, usual = (np.diff(totals[:, edges.clip(0, now)]) * applies[..., None] for totals in (sold_by, usual_by))
+        seen, usual = (
+            np.diff(totals.take(edges.clip(0, now), axis=1)).astype(np.float32) * applies[..., None]
+            for totals in (sold_by, usual_by)
+        )
         flanks = [0, -1]
         level = ratio(
             seen[..., flanks].sum(axis=2) + seen.mean(axis=2) / 4,
