@@ -19,7 +19,7 @@ from restock.forecasting.features import Windows
 from restock.forecasting.mean import LEAST_MEAN, OUTLYING_SCORE, MeanModel
 from restock.forecasting.network import GAMMA, LOGISTIC, SQUARED, Network, Scaler, Table, Target, corrections
 
-PERIODS_PENALTY, TOTALS_PENALTY = 300.0, 200.0  # a single period is the noisier label
+PERIODS_PENALTY, TOTALS_PENALTY = 300.0, 100.0  # a single period is the noisier label
 DATING = ("age", "sales_seen", "shop_trend")  # a network would recognise a date by these
 NOISELESS = 0.005  # series below this, such as standing orders, would narrow the shape for all the others
 # A short history has seen few of the shifts that demand makes. This is their relative size, and how fast it is learnt.
