@@ -28,7 +28,7 @@ def find_ceiling(panel: Panel, windows: Windows, series: Ints, mean: Floats) -> 
 
 
 def _while_dormant(panel: Panel, windows: Windows, series: Ints) -> Floats:
-    """The last year's sales, or one sale, at the window's exposure; less for each sale that it has since missed."""
+    """A generous share of the last year's sales, or one sale; less for each sale that it has since missed."""
     now, year = np.full(len(series), panel.calendar.now), panel.calendar.year
     start, quiet = (now - year).clip(min=0), windows["quiet"]
     sold, exposure = (panel.total(name, series, start, now) for name in ("demand", "exposure"))

@@ -82,7 +82,9 @@ class Panel:
     def _apply_drivers(self) -> None:
         on_offer = np.zeros(self.known.shape, bool)
         for driver in self.partition.drivers:
-            effect = driver.effect(Evidence(self.calendar, self.demand, self.exposure, on_offer))
+            effect = driver.effect(
+                Evidence(self.calendar, self.demand, self.exposure, on_offer, self.partition.item_sales)
+            )
             self._apply(driver, effect)
             if "offer" in effect.grids:
                 on_offer = effect.grids["offer"][:, : self.calendar.now] >= AN_OFFER

@@ -23,7 +23,7 @@ LATELY = {"day": 364, "week": 52, "month": 36}
 PERIODS_LEARNT = 112
 LATEST = {"day": 42, "week": 52, "month": 36}  # periods, from which every series' first trees learn
 FIRST_RATE, FIRST_PENALTY = 0.1, 4.0  # the second is that of ridge regression, in periods
-SIGN, LARGEST_SCORE = 16.0, 3.0  # the chi-square that is a sign of a pattern; one outlier cannot reach it
+SIGN, LARGEST_SCORE = 16.0, 3.0  # the chi-square that is a sign of a pattern, and the most that one outcome counts
 POOLED_SCORES = ndtri(QUANTILES)
 POOLED_DENSITIES = np.exp(-(POOLED_SCORES**2) / 2) / np.sqrt(2 * np.pi)
 RECIPE = Recipe(rounds=3, most_rounds=20, evidence=30, leaves=3, learning_rate=0.04, fewest_in_leaf=15)
@@ -48,7 +48,10 @@ def mean_factor(pooled: Demand, shifts: Floats) -> Floats:
 
 
 def own_shifts(panel: Panel, pooled: PooledModels, ahead: Windows, chosen: Ints, horizon: int) -> Floats:
-    """What is added to the three normal scores, (chosen, horizon, 3); NaN for a series whose models failed."""
+    """What is added to the three normal scores, (chosen, horizon, 3); NaN for a series whose models failed.
+
+    Every series gets one tree a quantile. Those that show a sign of a pattern get more rows, features and trees.
+    """
     calendar = panel.calendar
     periods = np.arange(max(calendar.now - LATEST[calendar.frequency], 0), calendar.now)
     usable = panel.known[chosen] & (panel.age[chosen] > 1)
@@ -61,8 +64,8 @@ def own_shifts(panel: Panel, pooled: PooledModels, ahead: Windows, chosen: Ints,
         kinds += [counted & (periods % 7 == day) for day in range(7)]
     if panel.has_offers:
         kinds.append(counted & (panel.grids["offer"][chosen][:, periods] >= AN_OFFER))
-    rows = np.flatnonzero((_misfit(scores, np.array(kinds)) > SIGN) | np.isnan(shifts).any(axis=(1, 2)))
-    if len(rows):
+    has_no_tree = ~shifts.any(axis=(1, 2))  # as after a long stock-out
+    if len(rows := np.flatnonzero((_misfit(scores, np.array(kinds)) > SIGN) | has_no_tree)):
         shifts[rows] = _full_shifts(panel, pooled, ahead, chosen[rows], usable[rows], horizon)
     return shifts
 
@@ -100,7 +103,7 @@ def _first_shifts(calendar: Calendar, periods: Ints, scores: Floats, counted: Fl
     try:
         steps = fit_first_trees(np.column_stack(features), pulls, counted, RECIPE.leaves, FIRST_PENALTY)
     except LightGBMError:
-        return np.full((len(scores), horizon, len(QUANTILES)), np.nan)
+        return np.zeros((len(scores), horizon, len(QUANTILES)))
     return FIRST_RATE * steps[..., -horizon:].mT / POOLED_DENSITIES
 
 

@@ -75,7 +75,7 @@ def fit_first_trees(features: Floats, pulls: Floats, counted: Flags, leaves: int
     """One tree for each series and quantile, where all series have the same rows of features: (series, 3, rows).
 
     `pulls`, of that shape, are the gradients of the pinball loss, and `counted` (series, rows) the rows to learn from.
-    Setting LightGBM up costs ten times more than a tree, so one booster grows them all, a series in each round.
+    Setting LightGBM up costs far more than a tree, so one booster grows them all, a series in each round.
     """
     features, pulls = (np.ascontiguousarray(each, np.float32) for each in (features, pulls * counted[:, None]))
     weights, sums = np.repeat(counted[:, None], len(QUANTILES), axis=1).astype(np.float32), np.zeros(pulls.shape)

@@ -1,9 +1,10 @@
 import numpy as np
+import pandas as pd
 from lightgbm.basic import LightGBMError
 from pandas.testing import assert_frame_equal
 
 from restock.forecasting import per_item
-from tests.support.sales import answer_for, poisson_shop, sold
+from tests.support.sales import answer_for, day, poisson_shop, sold
 
 SHOP = poisson_shop(20, 364)
 POOLED = {"per_item": False}
@@ -40,3 +41,11 @@ def test_when_an_item_s_models_fail_then_it_keeps_the_pooled_forecast_with_an_al
     assert set(failed.forecasts.model) == {"pooled_fallback"}
     assert_frame_equal(failed.forecasts.drop(columns="model"), pooled.forecasts.drop(columns="model"))
     assert [alert.kind for alert in failed.alerts] == ["model_fallback"] * 20
+
+
+def test_when_an_item_s_latest_periods_are_all_unknown_then_its_models_learn_from_the_earlier_ones():
+    sales = sold("a", np.r_[np.random.default_rng(0).poisson(400, 304), [0] * 60])
+    stockouts = pd.DataFrame({"item_id": "a", "date": [day(-n) for n in range(1, 61)]})
+    own, pooled = (answer_for(SHOP, sales, stockouts=stockouts, forecast=each).forecast("a") for each in ({}, POOLED))
+    assert set(own.model) == {"item"}
+    assert (own[["p05", "p95"]] != pooled[["p05", "p95"]]).any(axis=None)

@@ -42,13 +42,15 @@ class Evidence:
     sold: Floats  # (series, past periods); zero where unknown
     exposure: Floats  # (series, periods past and future); zero where unknown or closed
     on_offer: Flags  # shaped like `sold`
+    item_sales: "ByGroup | None"  # as from `Survey.item_sales`
 
     @property
     def usual(self) -> Floats:
         return self.exposure[:, : self.calendar.now]
 
     def take(self, rows: Ints) -> Self:
-        return type(self)(self.calendar, self.sold[rows], self.exposure[rows], self.on_offer[rows])
+        items = self.item_sales and ByGroup(self.item_sales.group[rows], self.item_sales.values)
+        return type(self)(self.calendar, self.sold[rows], self.exposure[rows], self.on_offer[rows], items)
 
 
 @dataclass(frozen=True)

@@ -83,26 +83,20 @@ class OwnSeason(Driver):
         return Effect(slice(None), factor, covariate=lag, uninformative=is_off)
 
 
-@dataclass(frozen=True)
 class ItemSeasonalLag(Driver):
     """The seasonal lag of the item at all its locations."""
 
     name, role, stage, prior = "item_seasonal_lag", "season", Stage.OWN_SEASON, Prior(0.2, 0, 1.5)
 
-    source: Survey | ByGroup  # the items' sales are read only for the series that are taken
-
     @classmethod
     def fit(cls, survey: Survey) -> Self | None:
-        return cls(survey) if survey.calendar.now > survey.calendar.year and survey.totals.by_item is not None else None
-
-    def take(self, rows: Rows) -> Self:
-        assert isinstance(self.source, Survey)
-        return replace(self, source=self.source.item_sales(rows) or self.source)
+        return cls() if survey.calendar.now > survey.calendar.year and survey.totals.by_item is not None else None
 
     def effect(self, evidence: Evidence) -> Effect:
-        assert isinstance(self.source, ByGroup)
-        sold, usual = self.source.values.swapaxes(0, 1)
-        return Effect(slice(None), covariate=seasonal_lag(sold, usual, evidence.calendar)[self.source.group])
+        items = evidence.item_sales
+        assert items is not None
+        sold, usual = items.values.swapaxes(0, 1)
+        return Effect(slice(None), covariate=seasonal_lag(sold, usual, evidence.calendar)[items.group])
 
 
 @dataclass(frozen=True)
