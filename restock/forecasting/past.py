@@ -10,7 +10,6 @@ LEVELS = [*(f"{memory.name.lower()}_level" for memory in Memory), "sure_level"]
 SHIFT_EVIDENCE, JUMP_EVIDENCE = 8, 20  # squared standard scores: a change is half believed; it starts to be certain
 LONG_SILENCE = 15  # in sales missed
 LEAST_NOISE = 0.03  # of the level: even a standing order may change
-LEAST_ROUGHNESS = 0.005  # the mean relative step below which series are alike
 STEEPEST_DRIFT = 0.5  # in log a year
 LARGEST_SIZE_SPREAD = 50  # the relative variance of the sizes of sales
 PRIOR_SALES = 2  # of the long-run size, in the recent size
@@ -72,9 +71,6 @@ class Past:
             "silence": np.log1p((missed / LONG_SILENCE) ** 2) / 2,
             "age": np.minimum(self.age, YOUNG_YEARS * panel.calendar.year),
             "youth": np.where(panel.launch[series] > OLD_SHARE * panel.calendar.now, self.age, NOT_NEW),
-            # Smooth series differ from each other only in these.
-            "log_roughness": np.log(self.mean("step", LONG) / usual + LEAST_ROUGHNESS),
-            "log_size_spread": np.log(self.size_spread + (2 * LEAST_ROUGHNESS) ** 2),
             "sales_seen": sums["sales", LONGEST],
         }
 
