@@ -28,11 +28,10 @@ _LEVELS, _BETWEEN = ndtr(_SCORES), np.r_[0, ndtr((_SCORES[1:] + _SCORES[:-1]) / 
 def service_levels(forecast: Selection, terms: Terms) -> Floats:
     """Each series' own level, or the one that its fill rate or its costs call for."""
     objective = terms.objective
-    # Clark and Scarf's echelon costs: a unit that is not shipped is still held, at its source.
-    at_source, years = (
-        np.minimum(objective.source_holding_cost, MOST_AT_SOURCE * objective.holding_cost),
-        terms.timing.review / DAYS_A_YEAR,
-    )
+    # Clark and Scarf's echelon costs: a unit that is not shipped is still held, at its source. Their proof needs
+    # backorders; with lost sales, the plain cost did better on real chains.
+    at_source = np.minimum(objective.source_holding_cost, MOST_AT_SOURCE * objective.holding_cost)
+    at_source, years = at_source * objective.backordered, terms.timing.review / DAYS_A_YEAR
     holding = (objective.holding_cost - at_source) * years
     shortage = objective.shortage_cost + at_source * years * (objective.shortage_cost > 0)
     level = np.where(objective.by_cost, np.where(shortage > 0, HIGHEST, LOWEST), objective.service_level)
