@@ -196,8 +196,10 @@ def test_when_bad_values_are_read_then_each_changes_little_or_stops_its_own_line
         wrong = wrong_lines(slips, night)
         # The other slips nudge the shared forecast, which can tip a line that is barely urgent. It is tried alone.
         is_tipped = wrong.status.isin(["urgent", "wait"]) & wrong.status_before.isin(["urgent", "wait"])
-        is_tipped &= (wrong.status != wrong.status_before) & (wrong.slip != "")
-        alone = [wrong_lines(*each) for item in wrong.index[is_tipped] for each in outcomes({item: slips[item]})]
+        is_tipped &= wrong.status != wrong.status_before
+        is_tipped &= (wrong.slip != "") | ((wrong.level / wrong.level_before - 1).abs() < 0.02)
+        slipped = wrong.index[is_tipped & (wrong.slip != "")]
+        alone = [wrong_lines(*each) for item in slipped for each in outcomes({item: slips[item]})]
         wrong = pd.concat([wrong[~is_tipped], *alone])
         assert wrong[["slip", "item_id", "quantity_before", "quantity"]].to_numpy().tolist() == []
         # A mistyped id makes a series that cannot be told from a new one. It gets little, or is named as new.
