@@ -95,22 +95,23 @@ def _project(sampler: Sampler, terms: Terms, stock: Stock, cover: Distribution) 
     drawn, elapsed = [window.demand for window in windows], _elapsed(sampler, spans, windows)
     scale, is_lost = 10.0**sampler.decimals, ~terms.objective.backordered
     matched = _match(sampler, cover, drawn)
-    # The quantiles' mean strays a little from the published one, and the course is shown beside that.
-    to_mean = ratio(cover.mean, (matched[EARLY] + matched[LATE]).mean(axis=1), otherwise=1)[:, None]
-    shown: list[Floats] = [side * to_mean for side in matched]
     walk = partial(_walk, spans, windows, elapsed, scale=scale)
-    as_drawn, as_whole, as_shown = (
-        walk(drawn, wanted="losses"),
-        walk(matched, wanted="needs"),
-        walk(shown, wanted="course"),
-    )
+    as_whole = walk(matched, wanted="needs")
+    as_drawn, course = as_whole, Course.none()
+    if not terms.is_rough:
+        # The quantiles' mean strays a little from the published one, and the course is shown beside that.
+        to_mean = ratio(cover.mean, (matched[EARLY] + matched[LATE]).mean(axis=1), otherwise=1)[:, None]
+        as_drawn, as_shown = walk(drawn, wanted="losses"), walk([side * to_mean for side in matched], wanted="course")
+        course = _course(spans, as_shown, is_lost, as_shown.before.clip(min=0).mean(axis=1))
     needs = as_whole.after - as_whole.before.clip(min=0) * is_lost[:, None]
     needs.sort(axis=1)
 
     unmet, shortage = as_drawn.before.clip(min=0).mean(axis=1), needs.clip(min=0).mean(axis=1)
     receipts = stock.receipts
     supply = stock.available + receipts.totals(len(stock), receipts.day <= terms.timing.arrival[receipts.row])
-    at_arrival = supply - drawn[EARLY].mean(axis=1) - as_drawn.expired_early + unmet * is_lost
+    at_arrival = (
+        supply - (matched if terms.is_rough else drawn)[EARLY].mean(axis=1) - as_drawn.expired_early + unmet * is_lost
+    )
     projection = Projection(
         need=sampler.at_service_level(needs),
         need_if_owed=sampler.at_service_level(np.sort(as_whole.after, axis=1)),
@@ -122,7 +123,7 @@ def _project(sampler: Sampler, terms: Terms, stock: Stock, cover: Distribution) 
         risk_before_arrival=(as_drawn.before > FINEST / 2).mean(axis=1),
         # What is owed at the arrival is in the need already, unless an open order has made it good.
         expected_shortage=np.where(is_lost, shortage + unmet, np.maximum(shortage, unmet)),
-        course=_course(spans, as_shown, is_lost, as_shown.before.clip(min=0).mean(axis=1)),
+        course=course,
     )
     return projection, needs
 

@@ -55,6 +55,7 @@ def follow(
             return None
         rows = locate(history.series, series)
         forecast = train(history, settings.forecast, longest_cover_days, workers=1).forecast(rows)
+        forecast.periods()  # so that the forecast is worked out on this thread, and not on the replay's
         recent = RecentDemand.measure(history, rows)
         return ForecastOrigin(as_of, forecast, history.demand[rows], recent, history.decimals[rows])
 
