@@ -27,9 +27,8 @@ _STRIDES = np.sqrt([2, 3])
 GOLDEN = (np.sqrt(5) - 1) / 2
 
 
-def path_counts(service_level: Floats, is_rough: bool) -> Ints:
-    counts = COUNTS[np.searchsorted(HIGHEST_LEVELS, service_level)]
-    return np.full_like(counts, ROUGH_COUNT) if is_rough else counts
+def path_counts(service_level: Floats, is_rough: Flags | bool) -> Ints:
+    return np.where(is_rough, ROUGH_COUNT, COUNTS[np.searchsorted(HIGHEST_LEVELS, service_level)])
 
 
 @dataclass(frozen=True)

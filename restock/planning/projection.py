@@ -16,7 +16,7 @@ from restock.core.grids import ratio
 from restock.core.records import Entries, Record
 from restock.forecasting.interface import Distribution
 from restock.planning.bridge import sold_by
-from restock.planning.paths import COUNTS, Sampler
+from restock.planning.paths import COUNTS, ROUGH_COUNT, Sampler
 from restock.planning.quantities import FINEST
 from restock.planning.spans import Spans, cut_spans
 from restock.planning.stock import Stock
@@ -97,8 +97,8 @@ def _project(sampler: Sampler, terms: Terms, stock: Stock, cover: Distribution) 
     matched = _match(sampler, cover, drawn)
     walk = partial(_walk, spans, windows, elapsed, scale=scale)
     as_whole = walk(matched, wanted="needs")
-    as_drawn, course = as_whole, Course.none()
-    if not terms.is_rough:
+    as_drawn, course, is_rough = as_whole, Course.none(), sampler.count == ROUGH_COUNT
+    if not is_rough:
         # The quantiles' mean strays a little from the published one, and the course is shown beside that.
         to_mean = ratio(cover.mean, (matched[EARLY] + matched[LATE]).mean(axis=1), otherwise=1)[:, None]
         as_drawn, as_shown = walk(drawn, wanted="losses"), walk([side * to_mean for side in matched], wanted="course")
@@ -110,7 +110,7 @@ def _project(sampler: Sampler, terms: Terms, stock: Stock, cover: Distribution) 
     receipts = stock.receipts
     supply = stock.available + receipts.totals(len(stock), receipts.day <= terms.timing.arrival[receipts.row])
     at_arrival = (
-        supply - (matched if terms.is_rough else drawn)[EARLY].mean(axis=1) - as_drawn.expired_early + unmet * is_lost
+        supply - (matched if is_rough else drawn)[EARLY].mean(axis=1) - as_drawn.expired_early + unmet * is_lost
     )
     projection = Projection(
         need=sampler.at_service_level(needs),

@@ -85,7 +85,7 @@ class Terms(Record):
     as_of: date
     plan_days: int
     follows_cycle: bool
-    is_rough: bool = False  # stock is projected on few paths, and only as far as the order needs it
+    is_rough: Flags | bool = False  # projected on few paths, and only as far as the order needs it
     unseen_days: int = 0  # so many days from `as_of` are at a time of year that the history lacks
 
 

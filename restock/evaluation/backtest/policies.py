@@ -76,14 +76,17 @@ def _stacked(terms: Terms, configured: Floats) -> Terms:
     """As one shop for each of restock's policies. The level that a derived line's costs call for is not known yet."""
     stacked = terms.take(np.tile(np.arange(len(terms)), OURS))
     is_kept, objective = stacked.route.is_derived & (np.arange(len(stacked)) < len(terms)), stacked.objective
+    levels = _settings(RESTOCK, configured)
     objective = replace(
         objective,
-        service_level=np.where(is_kept, objective.service_level, _settings(RESTOCK, configured).ravel()),
+        service_level=np.where(is_kept, objective.service_level, levels.ravel()),
         by_cost=objective.by_cost & is_kept,
         by_fill_rate=objective.by_fill_rate & is_kept,
     )
     limits, route = stacked.limits.for_shops(OURS), stacked.route.for_shops(OURS)
-    return replace(stacked, objective=objective, limits=limits, route=route, plan_days=0, is_rough=True)
+    return replace(
+        stacked, objective=objective, limits=limits, route=route, plan_days=0, is_rough=(levels != configured).ravel()
+    )
 
 
 def _stock(on_hand: Floats, receipts: Dated, terms: Terms) -> Stock:
