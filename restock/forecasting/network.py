@@ -6,7 +6,6 @@ every later tree, and so the orders of series that have nothing to do with it.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -133,9 +132,14 @@ class Network:
 def corrections(scaler: Scaler, networks: Sequence[Network | None], features: Sequence[Floats]) -> Floats:
     """(networks, rows): the mean of each network's halves."""
     result = np.zeros((len(networks), len(features[0])), np.float32)
-    # An array that Dask has sent may be unaligned, and is then summed otherwise.
-    useful = {k: deepcopy(network) for k, network in enumerate(networks) if network and network.factor}
-    for rows, inputs in scaler.blocks(features) if useful else []:
+    # BLAS rounds a row by its place in the block. In double precision, that is far below the last digit that is kept.
+    useful = {
+        k: replace(network, first=network.first.astype(float), output=network.output.astype(float))
+        for k, network in enumerate(networks)
+        if network and network.factor
+    }
+    for rows, scaled in scaler.blocks(features) if useful else []:
+        inputs = scaled.astype(float)
         for k, network in useful.items():
             result[k, rows] = network.factor / 2 * np.add(*network.scores(inputs))
     return result

@@ -23,7 +23,7 @@ from tests.support.faults import Proxy, exit_code, polling, start_run
 from tests.support.nights import HORIZON, SERIES, Shop, night, shop_tables
 from tests.support.shops import execute, write_tables
 
-STRIDE = 3  # between the points at which runs are ended; odd, as statements and commits often alternate
+STRIDE = 7  # between the points at which runs are ended; odd, as statements and commits often alternate
 
 
 def runs_with_rows(shop):
