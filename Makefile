@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 BUILDAH := buildah --storage-driver vfs
 # What rests most on the libraries: reading files and databases, whole runs, and what they write.
-LOWEST_TESTS := tests/config tests/inputs tests/results tests/demand/test_holidays.py tests/demo/test_demo.py tests/project/test_api.py \
+LOWEST_TESTS := tests/config tests/inputs tests/results tests/demand/test_holidays.py tests/project/test_api.py \
 	tests/forecasting/test_quantile_models.py tests/job/test_announcing.py tests/job/test_cluster.py \
 	tests/job/test_schedule.py tests/report/test_orders.py tests/report/test_explanation.py \
 	tests/report/test_spreadsheets.py tests/report/test_terminal.py
