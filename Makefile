@@ -3,10 +3,10 @@ BIN := .venv/bin
 
 BUILDAH := buildah --storage-driver vfs
 # What rests most on the libraries: reading files and databases, whole runs, and what they write.
-LOWEST_TESTS := tests/config tests/inputs tests/results tests/demand/test_holidays.py tests/project/test_api.py \
-	tests/forecasting/test_quantile_models.py tests/job/test_announcing.py tests/job/test_cluster.py \
-	tests/job/test_schedule.py tests/report/test_orders.py tests/report/test_explanation.py \
-	tests/report/test_spreadsheets.py tests/report/test_terminal.py
+LOWEST_TESTS := tests/config tests/inputs/test_reading.py tests/inputs/test_other_sources.py tests/inputs/test_files.py \
+	tests/inputs/test_dates.py tests/inputs/test_numbers.py tests/results/test_bulk.py tests/results/test_schema.py \
+	tests/demand/test_holidays.py tests/project/test_api.py tests/forecasting/test_quantile_models.py \
+	tests/job/test_announcing.py tests/job/test_cluster.py tests/report/test_spreadsheets.py tests/report/test_terminal.py
 # SQLAlchemy 2.0 spells the scripts otherwise, and on SQLite takes %(a)s in a column's name for a parameter.
 LOWEST_CHOICE := not postgresql and not mysql and not scripts_for_admin and not names_need_quoting and not killed
 # What MySQL does otherwise than MariaDB: types, logins, rights, settings and changes to tables.
